@@ -1,0 +1,136 @@
+/** The facts that a session's log holds. Field names are those of the stored and exported JSON. */
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+export interface TextBlock {
+  type: "text";
+  text: string;
+}
+
+export interface ToolCallBlock {
+  type: "tool_call";
+  id: string;
+  name: string;
+  input: Json;
+}
+
+export interface ToolResultBlock {
+  type: "tool_result";
+  /** The `id` of the call that this answers. */
+  id: string;
+  output: string;
+  is_error: boolean;
+}
+
+export interface ImageBlock {
+  type: "image";
+  media_type: string;
+  /** Base64. Equal images are stored once. */
+  data: string;
+}
+
+/** A model's own reasoning. It is private: stored, but never exported or sent to a model. */
+export interface ReasoningBlock {
+  type: "reasoning";
+  text: string;
+  signature?: string;
+}
+
+export type Block = TextBlock | ToolCallBlock | ToolResultBlock | ImageBlock | ReasoningBlock;
+
+/** Tokens of one model call. `input_tokens` includes both cache counts. */
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_tokens?: number;
+  cache_write_tokens?: number;
+}
+
+/** `user` is only what a person or a calling script submitted. */
+export type Role = "user" | "assistant" | "tool";
+
+export type Settlement = "completed" | "interrupted";
+
+/** What people see where a turn ended without an answer. Models never see it. */
+export const INTERRUPTION_MARKER = "Turn interrupted; no completed answer was committed.";
+
+export const MODES = ["solo", "ifs", "polyvagal", "freudian", "jungian"] as const;
+export type Mode = (typeof MODES)[number];
+
+export const PERMISSION_MODES = ["ask", "read-only", "accept-edits", "allow-all"] as const;
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
+
+/** What can change in the middle of a session. `null` is "not chosen". */
+export interface Settings {
+  provider: string | null;
+  model: string | null;
+  effort: string | null;
+  permission_mode: PermissionMode | null;
+}
+
+/** Where a session works. */
+export interface Place {
+  cwd: string;
+  /** The id of the checkout (one clone or worktree of the project) that holds `cwd`. */
+  checkout: string;
+  /** The path of `cwd` below the checkout's root; empty at the root. */
+  subfolder: string;
+}
+
+export interface Message {
+  role: Role;
+  /** Who spoke, or `null` when that is not known. */
+  speaker: string | null;
+  content: Block[];
+  provider?: string;
+  model?: string;
+  usage?: Usage;
+  /** The speaker was cut off. The content is kept for people, and is not sent to models. */
+  partial?: true;
+}
+
+export type EventBody =
+  | ({ type: "message"; turn_id: string } & Message)
+  /** A turn that never reached a model is tried again. `content` is its prompt. */
+  | { type: "turn_retried"; turn_id: string; content: Block[] }
+  | {
+      type: "turn_settled";
+      turn_id: string;
+      settlement: Settlement;
+      /** Whether a model or tool may have acted on the turn. */
+      dispatched: boolean;
+    }
+  /** Text that models see although no person typed it. `kind` says what it is. */
+  | { type: "injected"; kind: string; content: Block[] }
+  /** From here on, models see `summary` and then the events from seq `keep_from`. */
+  | { type: "compaction"; summary: string; keep_from: number }
+  | { type: "settings_changed"; settings: Partial<Settings> }
+  | { type: "moved"; place: Place }
+  /** A record of another tool that has no equivalent here. It is private. */
+  | { type: "foreign_record"; format: string; record: Json };
+
+export interface Stamp {
+  /** Position in the session. It only grows. */
+  seq: number;
+  /** ISO 8601, for display. Order comes from `seq`. */
+  at: string;
+  /** For an imported event, the identity of the source record. It is private. */
+  origin?: string;
+}
+
+/** An event as it is stored. */
+export type LoggedEvent = EventBody & Stamp;
+
+/** An event as it is read: a settlement also names its commit, and its marker if it has one. */
+export type SessionEvent =
+  | Exclude<LoggedEvent, { type: "turn_settled" }>
+  | (Extract<LoggedEvent, { type: "turn_settled" }> & { node_id: string; marker?: string });
+
+/**
+ * One message of a model's context. In a context, an assistant message with tool calls is always
+ * followed by one tool message that answers exactly those calls, and no message is empty.
+ */
+export type ContextMessage =
+  | { role: "user"; content: (TextBlock | ImageBlock)[] }
+  | { role: "assistant"; content: (TextBlock | ToolCallBlock)[] }
+  | { role: "tool"; content: (ToolResultBlock | ImageBlock)[] };
