@@ -71,6 +71,8 @@ export interface Settings {
 /** Where a session works. */
 export interface Place {
   cwd: string;
+  /** The id of the project that `cwd` belongs to. */
+  project: string;
   /** The id of the checkout (one clone or worktree of the project) that holds `cwd`. */
   checkout: string;
   /** The path of `cwd` below the checkout's root; empty at the root. */

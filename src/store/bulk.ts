@@ -1,0 +1,51 @@
+import {
+  hashObject,
+  type GitObject,
+  type ObjectReader,
+  type ObjectType,
+  type ObjectWriter,
+  type Oid,
+} from "./objects/object.ts";
+import type { PackCandidate } from "./packs/compress.ts";
+
+const SPILL_BYTES = 32 << 20;
+
+/**
+ * Writes many objects straight to packs, past the journal. Nothing refers to them until a
+ * transaction, begun after {@link flush}, points a ref at one.
+ */
+export class BulkWriter implements ObjectWriter {
+  readonly #store: ObjectReader;
+  readonly #pack: (objects: PackCandidate[]) => Promise<void>;
+  readonly #held = new Map<Oid, PackCandidate>();
+  #bytes = 0;
+
+  constructor(store: ObjectReader, pack: (objects: PackCandidate[]) => Promise<void>) {
+    this.#store = store;
+    this.#pack = pack;
+  }
+
+  read(oid: Oid): GitObject {
+    return this.#held.get(oid) ?? this.#store.read(oid);
+  }
+
+  write(type: ObjectType, data: Buffer): Oid {
+    const oid = hashObject({ type, data });
+    this.#held.set(oid, { oid, type, data });
+    this.#bytes += data.length;
+    return oid;
+  }
+
+  /** Call it between writes to keep memory bounded. */
+  async flushIfFull(): Promise<void> {
+    if (this.#bytes >= SPILL_BYTES) await this.flush();
+  }
+
+  /** Makes every object written so far durable. */
+  async flush(): Promise<void> {
+    const objects = [...this.#held.values()].reverse();
+    this.#bytes = 0;
+    if (objects.length > 0) await this.#pack(objects);
+    for (const { oid } of objects) this.#held.delete(oid);
+  }
+}

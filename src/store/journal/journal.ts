@@ -1,0 +1,222 @@
+import { dirname } from "node:path";
+import { ReverieError } from "../../base/errors.ts";
+import type { Disk, DiskFile } from "../disk/disk.ts";
+import { replaceFile, writeSynced } from "../disk/files.ts";
+import { tooNew } from "../format.ts";
+import {
+  claimedLength,
+  decodeHeader,
+  encodeRecord,
+  follows,
+  FRAME_BYTES,
+  HEADER_BYTES,
+  intactRecord,
+  JOURNAL_VERSION,
+  newGeneration,
+  noChanges,
+  replayRecord,
+  tailAfter,
+  type Changes,
+  type Tail,
+} from "./record.ts";
+
+/** Overwriting zeros needs no change of file size, which makes a sync about twice as fast. */
+const FIRST_ALLOTMENT = 16 << 10;
+const LARGEST_ALLOTMENT = 1 << 20;
+
+/** One generation of the journal: an open file, and what this process has read of it. */
+export class Journal {
+  readonly changes: Changes = noChanges();
+  readonly #disk: Disk;
+  readonly #path: string;
+  readonly #file: DiskFile;
+  readonly #inode: bigint;
+  #tail: Tail;
+  /** Opened by the first write, so that reading needs no write access. */
+  #writable: DiskFile | undefined;
+  /** What lies before this offset is known to be durable. */
+  #synced = 0;
+  #allotted = 0;
+  /** Whether bytes that are no record may follow the tail. */
+  #torn = false;
+
+  constructor(disk: Disk, path: string) {
+    this.#disk = disk;
+    this.#path = path;
+    this.#file = disk.open(path, "read");
+    try {
+      this.#inode = this.#file.stat().inode;
+      const header = decodeHeader(this.#file.read(0, HEADER_BYTES));
+      if (!header) throw this.#damagedAt(0);
+      if (header.version > JOURNAL_VERSION)
+        throw tooNew("journal", header.version, JOURNAL_VERSION);
+      this.#tail = header.tail;
+      this.#readToEnd();
+    } catch (error) {
+      this.#file.close();
+      throw error;
+    }
+  }
+
+  /** Durably replaces the journal at `path` by a new generation that holds only `carried`. */
+  static start(disk: Disk, path: string, carried: Changes = noChanges()): void {
+    const { header, tail } = newGeneration();
+    const parts = [header];
+    if (carried.refs.size > 0) parts.push(encodeRecord(carried, tail, new Map()));
+    replaceFile(
+      disk,
+      path,
+      Buffer.concat([...parts, Buffer.alloc(FIRST_ALLOTMENT - HEADER_BYTES)]),
+    );
+  }
+
+  /** Bytes in use. */
+  get size(): number {
+    return this.#tail.offset;
+  }
+
+  /** Whether no fold has replaced this generation. */
+  get isCurrent(): boolean {
+    return this.#disk.stat(this.#path)?.inode === this.#inode;
+  }
+
+  /** Reads the records that other writers added. It needs no lock. */
+  catchUp(): void {
+    for (;;) {
+      const { offset, generation } = this.#tail;
+      const frame = this.#file.read(offset, FRAME_BYTES);
+      if (isZero(frame)) return;
+      const length = Math.min(claimedLength(frame, generation) ?? 0, LARGEST_ALLOTMENT);
+      this.#replay(this.#file.read(offset, length));
+      // Anything but a small, whole record calls for a look at all the rest.
+      if (this.#tail.offset === offset) {
+        this.#readToEnd();
+        return;
+      }
+    }
+  }
+
+  /** Makes `changes` durable as one record. Call it under the journal lock, caught up. */
+  append(changes: Changes): void {
+    const file = this.#prepareToWrite();
+    const record = encodeRecord(changes, this.#tail, this.changes.objects);
+    const end = this.#tail.offset + record.length;
+    if (end > this.#allotted) this.#allot(file, end);
+    this.#torn = true;
+    file.write(this.#tail.offset, record);
+    sync(file);
+    this.#torn = false;
+
+    this.#tail = tailAfter(record, this.#tail);
+    this.#synced = end;
+    for (const [oid, object] of changes.objects) this.changes.objects.set(oid, object);
+    for (const [name, oid] of changes.refs) this.changes.refs.set(name, oid);
+  }
+
+  /**
+   * Makes all that was read durable. A writer may have died between its write and its sync, and
+   * nothing that builds on its record may outlive that record.
+   */
+  syncWhatWasRead(): DiskFile {
+    if (!this.#writable) {
+      // Whoever started this generation may have died before its name was durable.
+      this.#disk.syncFolder(dirname(this.#path));
+      this.#writable = this.#disk.open(this.#path, "update");
+      this.#synced = HEADER_BYTES;
+    }
+    if (this.#synced < this.#tail.offset) sync(this.#writable);
+    this.#synced = this.#tail.offset;
+    return this.#writable;
+  }
+
+  close(): void {
+    this.#file.close();
+    this.#writable?.close();
+  }
+
+  #readToEnd(): void {
+    for (;;) {
+      const rest = this.#replay(this.#readRest());
+      this.#torn = !isZero(rest);
+      if (!this.#torn || !this.#holdsLaterRecord(rest)) return;
+      // A later record is written only once this one is whole. If a second look still finds it
+      // broken, this was no write in progress.
+      const broken = this.#tail.offset;
+      this.#replay(this.#readRest());
+      if (this.#tail.offset === broken) throw this.#damagedAt(broken);
+    }
+  }
+
+  #readRest(): Buffer {
+    const { offset } = this.#tail;
+    return this.#file.read(offset, Math.max(0, this.#file.stat().size - offset));
+  }
+
+  /** Takes in the records that `bytes` start with, and returns what is left. */
+  #replay(bytes: Buffer): Buffer {
+    for (;;) {
+      const record = intactRecord(bytes, this.#tail.offset, this.#tail.generation);
+      if (!record) return bytes;
+      if (!follows(record, this.#tail)) throw this.#damagedAt(this.#tail.offset);
+      replayRecord(record, this.changes);
+      this.#tail = tailAfter(record, this.#tail);
+      bytes = bytes.subarray(record.length);
+    }
+  }
+
+  #holdsLaterRecord(rest: Buffer): boolean {
+    const { generation, offset } = this.#tail;
+    for (let at = rest.indexOf(generation, 1); at > 0; at = rest.indexOf(generation, at + 1)) {
+      if (intactRecord(rest.subarray(at), offset + at, generation)) return true;
+    }
+    return false;
+  }
+
+  #prepareToWrite(): DiskFile {
+    const file = this.syncWhatWasRead();
+    const torn = this.#torn ? this.#readRest() : undefined;
+    if (torn && !isZero(torn)) {
+      // Never acknowledged, unless the disk damaged the very last record: so keep a copy.
+      const { generation, offset } = this.#tail;
+      const used = torn.subarray(0, torn.findLastIndex((byte) => byte !== 0) + 1);
+      writeSynced(this.#disk, `${this.#path}.torn-${generation.toString("hex")}-${offset}`, used);
+      file.write(offset, Buffer.alloc(used.length));
+      sync(file);
+    }
+    return file;
+  }
+
+  /** Growing first also means that a full disk refuses a record before any of it is written. */
+  #allot(file: DiskFile, end: number): void {
+    const { size } = file.stat();
+    if (end > size) file.write(size, Buffer.alloc(end - size + Math.min(end, LARGEST_ALLOTMENT)));
+    this.#allotted = file.stat().size;
+  }
+
+  #damagedAt(offset: number): ReverieError {
+    return new ReverieError("DAMAGED", `The journal ${this.#path} is damaged at byte ${offset}.`, {
+      hint: "It holds only the latest changes, and was left as it is. To carry on without them, move it somewhere safe.",
+    });
+  }
+}
+
+/** After a failed sync the kernel may call lost pages clean, so a later sync would prove nothing. */
+export class SyncFailure extends Error {}
+
+function sync(file: DiskFile): void {
+  try {
+    file.sync();
+  } catch (cause) {
+    throw new SyncFailure("The journal could not be synced", { cause });
+  }
+}
+
+const ZEROS = Buffer.alloc(64 << 10);
+
+function isZero(bytes: Buffer): boolean {
+  for (let start = 0; start < bytes.length; start += ZEROS.length) {
+    const length = Math.min(ZEROS.length, bytes.length - start);
+    if (ZEROS.compare(bytes, start, start + length, 0, length) !== 0) return false;
+  }
+  return true;
+}

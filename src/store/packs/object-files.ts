@@ -1,0 +1,143 @@
+import { basename, join } from "node:path";
+import { hasCode, messageOf } from "../../base/errors.ts";
+import type { Disk } from "../disk/disk.ts";
+import { listFolder, readFile } from "../disk/files.ts";
+import { decodeLoose } from "../objects/loose.ts";
+import { damaged, hashObject, type GitObject, type Oid } from "../objects/object.ts";
+import { compress, type PackCandidate } from "./compress.ts";
+import { PackReader } from "./pack-reader.ts";
+import { writePack, type PackJob } from "./pack-writer.ts";
+
+/** Objects of this total size make a pack below the limit of 256 MB even if none deflates. */
+const PACK_INPUT_BYTES = 200e6;
+
+/** The objects that stock git can see: every pack, and any loose objects that git left. */
+export class ObjectFiles {
+  readonly packFolder: string;
+  readonly #disk: Disk;
+  readonly #folder: string;
+  /** The pack that answered last comes first: related objects are mostly packed together. */
+  #packs: PackReader[] = [];
+  #unreadable: string[] = [];
+
+  constructor(disk: Disk, folder: string) {
+    this.#disk = disk;
+    this.#folder = folder;
+    this.packFolder = join(folder, "pack");
+  }
+
+  /** Reads and verifies an object. A damaged copy is passed over if a sound one exists. */
+  read(oid: Oid): GitObject {
+    const problems = new Set<string>();
+    let object = this.#readPacked(oid, problems);
+    object ??= this.#verified(oid, "its loose file", problems, () => {
+      const file = readFile(this.#disk, this.#loosePath(oid));
+      return file && decodeLoose(file);
+    });
+    while (!object && this.rescan()) object = this.#readPacked(oid, problems);
+    if (object) return object;
+
+    const causes = problems.size > 0 ? [...problems] : this.#unreadable;
+    const state = causes.length > 0 ? `cannot be read (${causes.join("; ")})` : "is missing";
+    throw damaged(`object ${oid} ${state}`);
+  }
+
+  /** Whether one of the packs found by the last {@link rescan} lists `oid`. */
+  isPacked(oid: Oid): boolean {
+    const id = Buffer.from(oid, "hex");
+    return this.#packs.some((pack) => pack.index.find(id) !== undefined);
+  }
+
+  /** The packs found by the last {@link rescan}. A later one may close them. */
+  get packs(): readonly PackReader[] {
+    return this.#packs;
+  }
+
+  /** Packs those of `objects` that no pack holds yet. All of them are durable on return. */
+  async add(objects: Iterable<PackCandidate>, job: PackJob): Promise<void> {
+    this.rescan();
+    const batches: PackCandidate[][] = [];
+    let bytes = Infinity;
+    for (const object of objects) {
+      if (this.isPacked(object.oid)) continue;
+      if (bytes + object.data.length > PACK_INPUT_BYTES) {
+        batches.push([]);
+        bytes = 0;
+      }
+      batches.at(-1)?.push(object);
+      bytes += object.data.length;
+    }
+    for (const batch of batches) writePack(this.#disk, this.packFolder, job, await compress(batch));
+    // Even with nothing written: a pack relied on above may be from a writer that died unsynced.
+    this.#disk.syncFolder(this.packFolder);
+  }
+
+  /** Catches up with packs that came and went, and says whether any did. */
+  rescan(): boolean {
+    const names = new Set(listFolder(this.#disk, this.packFolder).map(({ name }) => name));
+    const paths = new Set(
+      [...names]
+        .filter((name) => name.endsWith(".idx") && names.has(name.replace(/idx$/, "pack")))
+        .map((name) => join(this.packFolder, basename(name, ".idx"))),
+    );
+
+    const gone = this.#packs.filter((pack) => !paths.delete(pack.path));
+    for (const pack of gone) pack.close();
+    this.#packs = this.#packs.filter((pack) => !gone.includes(pack));
+    this.#unreadable = [];
+
+    let changed = gone.length > 0;
+    for (const path of paths) {
+      try {
+        this.#packs.unshift(new PackReader(this.#disk, path));
+        changed = true;
+      } catch (error) {
+        // A pack that vanished was merged into one that the next scan will find.
+        if (hasCode(error, "ENOENT")) changed = true;
+        else if (isMalformed(error))
+          this.#unreadable.push(`${basename(path)}: ${messageOf(error)}`);
+        else throw error;
+      }
+    }
+    return changed;
+  }
+
+  close(): void {
+    for (const pack of this.#packs.splice(0)) pack.close();
+  }
+
+  #readPacked(oid: Oid, problems: Set<string>): GitObject | undefined {
+    const id = Buffer.from(oid, "hex");
+    for (const [position, pack] of this.#packs.entries()) {
+      const offset = pack.index.find(id);
+      if (offset === undefined) continue;
+      const object = this.#verified(oid, pack.path, problems, () => pack.readAt(offset));
+      if (!object) continue;
+      if (position > 0) this.#packs.unshift(...this.#packs.splice(position, 1));
+      return object;
+    }
+    return undefined;
+  }
+
+  #verified(oid: Oid, source: string, problems: Set<string>, read: () => GitObject | undefined) {
+    try {
+      const object = read();
+      if (!object || hashObject(object) === oid) return object;
+      problems.add(`${basename(source)}: it does not match its id`);
+    } catch (error) {
+      if (!isMalformed(error)) throw error;
+      problems.add(`${basename(source)}: ${messageOf(error)}`);
+    }
+    return undefined;
+  }
+
+  #loosePath(oid: Oid): string {
+    return join(this.#folder, oid.slice(0, 2), oid.slice(2));
+  }
+}
+
+/** Whether `error` came from bad bytes, as opposed to a failure to read them. */
+export function isMalformed(error: unknown): boolean {
+  const { name } = error as Error;
+  return name === "RangeError" || hasCode(error, "Z_DATA_ERROR", "Z_BUF_ERROR", "Z_NEED_DICT");
+}

@@ -1,0 +1,125 @@
+import { constants, crc32, inflateSync } from "node:zlib";
+import type { Disk, DiskFile } from "../disk/disk.ts";
+import { applyDelta } from "../objects/delta.ts";
+import { OID_BYTES, type GitObject, type Oid } from "../objects/object.ts";
+import { decodeHeader, LONGEST_HEADER, type EntryHeader } from "./entry.ts";
+import { PackIndex, type IndexEntry } from "./pack-index.ts";
+
+/** An object as a pack holds it, so that it can move to another pack without being inflated. */
+export type PackedObject = { oid: Oid; size: number; deflated: Buffer } & (
+  { type: GitObject["type"] } | { base: Oid }
+);
+
+/** Most commits and trees arrive whole in the first read. */
+const FIRST_READ = 512;
+/** Git itself never builds a longer chain, so a longer one is a cycle. */
+const LONGEST_CHAIN = 4095;
+const BASE_CACHE_BYTES = 1 << 20;
+
+/** Random access to one pack. Malformed bytes throw; the caller says what that means. */
+export class PackReader {
+  /** Without the `.pack` or `.idx` ending. */
+  readonly path: string;
+  readonly index: PackIndex;
+  readonly size: number;
+  readonly #files: DiskFile[] = [];
+  readonly #pack: DiskFile;
+  readonly #bases = new Map<number, GitObject>();
+  #cachedBytes = 0;
+
+  constructor(disk: Disk, path: string) {
+    const open = (ending: string) => {
+      const file = disk.open(path + ending, "read");
+      this.#files.push(file);
+      return file;
+    };
+    try {
+      this.path = path;
+      this.#pack = open(".pack");
+      this.size = this.#pack.stat().size;
+      this.index = new PackIndex(open(".idx"));
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  readAt(offset: number): GitObject {
+    const deltas: { delta: Buffer; baseOffset: number }[] = [];
+    let object = this.#bases.get(offset);
+    while (!object) {
+      const { header, data } = this.#inflateEntry(offset);
+      if (header.kind === "whole") object = { type: header.type, data };
+      else {
+        offset = this.#baseOffset(header, offset);
+        if (deltas.push({ delta: data, baseOffset: offset }) > LONGEST_CHAIN) {
+          throw new RangeError("deltas form a cycle");
+        }
+        object = this.#bases.get(offset);
+      }
+    }
+    for (const { delta, baseOffset } of deltas.reverse()) {
+      this.#rememberBase(baseOffset, object);
+      object = { type: object.type, data: applyDelta(object.data, delta) };
+    }
+    return object;
+  }
+
+  /** The given entries, which must be all of them, still deflated. Each is checked by its CRC. */
+  *packedObjects(entries: readonly IndexEntry[]): Generator<PackedObject & { offset: number }> {
+    const pack = this.#pack.read(0, this.size);
+    const oids = new Map(entries.map(({ offset, oid }) => [offset, oid]));
+    for (const [row, { oid, offset, crc }] of entries.entries()) {
+      const bytes = pack.subarray(offset, entries[row + 1]?.offset ?? this.size - OID_BYTES);
+      if (crc32(bytes) !== crc) throw new RangeError(`object ${oid} fails its checksum`);
+      const { header, length } = decodeHeader(bytes);
+      const [size, deflated] = [header.size, bytes.subarray(length)];
+      if (header.kind === "whole") yield { oid, offset, size, deflated, type: header.type };
+      else {
+        const base = oids.get(this.#baseOffset(header, offset));
+        if (!base) throw new RangeError(`object ${oid} has no base`);
+        yield { oid, offset, size, deflated, base };
+      }
+    }
+  }
+
+  close(): void {
+    for (const file of this.#files.splice(0)) file.close();
+  }
+
+  #inflateEntry(offset: number): { header: EntryHeader; data: Buffer } {
+    let bytes = this.#pack.read(offset, FIRST_READ);
+    const { header, length } = decodeHeader(bytes);
+    // A pack does not record deflated lengths, so read as much as deflate could have needed.
+    const longest = Math.min(
+      LONGEST_HEADER + Math.ceil(header.size * 1.15) + 32,
+      this.size - offset,
+    );
+    if (longest > bytes.length) bytes = this.#pack.read(offset, longest);
+    const data = inflateSync(bytes.subarray(length), {
+      chunkSize: Math.max(constants.Z_MIN_CHUNK, Math.min(header.size + 1, 1 << 24)),
+      maxOutputLength: header.size + 1,
+    });
+    if (data.length !== header.size) throw new RangeError("an entry is not of its stated size");
+    return { header, data };
+  }
+
+  #baseOffset(header: Exclude<EntryHeader, { kind: "whole" }>, offset: number): number {
+    const base =
+      header.kind === "offset-delta"
+        ? offset - header.distance
+        : this.index.find(Buffer.from(header.base, "hex"));
+    if (base === undefined || base < 0) throw new RangeError("a delta's base is not in its pack");
+    return base;
+  }
+
+  #rememberBase(offset: number, base: GitObject): void {
+    if (this.#bases.has(offset)) return;
+    if (this.#cachedBytes > BASE_CACHE_BYTES) {
+      this.#bases.clear();
+      this.#cachedBytes = 0;
+    }
+    this.#bases.set(offset, base);
+    this.#cachedBytes += base.data.length;
+  }
+}

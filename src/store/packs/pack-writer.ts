@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import type { Disk } from "../disk/disk.ts";
+import { removeFile, writeSynced } from "../disk/files.ts";
+import type { Oid } from "../objects/object.ts";
+import { encodeHeader, type EntryHeader } from "./entry.ts";
+import { encodeIndex, type IndexEntry } from "./pack-index.ts";
+import type { PackedObject } from "./pack-reader.ts";
+
+/** The jobs that write packs. Each runs under its own lock, so each has one temporary name. */
+export type PackJob = "fold" | "bulk" | "repack";
+
+const HEADER_BYTES = 12;
+
+/**
+ * Adds a pack of `objects` to `folder`, and returns its path without an ending. The base of each
+ * delta must be among them. Both files are synced before either gets its name; the caller syncs
+ * the folder.
+ */
+export function writePack(
+  disk: Disk,
+  folder: string,
+  job: PackJob,
+  objects: readonly PackedObject[],
+): string {
+  const { body, entries } = encodePack(objects);
+  const checksum = createHash("sha1").update(body.subarray(0, -20)).digest();
+  checksum.copy(body, body.length - 20);
+
+  const files = { pack: body, idx: encodeIndex(entries, checksum) };
+  const temporary = (ending: string) => join(folder, `tmp_${job}_${ending}`);
+  const path = join(folder, `pack-${checksum.toString("hex")}`);
+  try {
+    for (const [ending, data] of Object.entries(files)) writeSynced(disk, temporary(ending), data);
+    for (const ending of Object.keys(files)) disk.rename(temporary(ending), `${path}.${ending}`);
+  } catch (error) {
+    // The disk may be full: give back the room that this attempt took.
+    for (const ending of Object.keys(files)) removeFile(disk, temporary(ending));
+    throw error;
+  }
+  return path;
+}
+
+/** The pack's bytes, with room at the end for their checksum. */
+function encodePack(objects: readonly PackedObject[]): { body: Buffer; entries: IndexEntry[] } {
+  const start = Buffer.alloc(HEADER_BYTES, "PACK");
+  start.writeUInt32BE(2, 4);
+  start.writeUInt32BE(objects.length, 8);
+
+  const parts: Buffer[] = [start];
+  const entries = new Map<Oid, IndexEntry>();
+  let offset = HEADER_BYTES;
+  for (const object of objects) {
+    const header = encodeHeader(headerOf(object, offset, entries));
+    entries.set(object.oid, {
+      oid: object.oid,
+      offset,
+      crc: crc32(object.deflated, crc32(header)),
+    });
+    parts.push(header, object.deflated);
+    offset += header.length + object.deflated.length;
+  }
+  return { body: Buffer.concat(parts, offset + 20), entries: [...entries.values()] };
+}
+
+function headerOf(
+  object: PackedObject,
+  offset: number,
+  written: Map<Oid, IndexEntry>,
+): EntryHeader {
+  const { size } = object;
+  if ("type" in object) return { kind: "whole", size, type: object.type };
+  const base = written.get(object.base);
+  return base
+    ? { kind: "offset-delta", size, distance: offset - base.offset }
+    : { kind: "id-delta", size, base: object.base };
+}

@@ -1,0 +1,107 @@
+import { explainSystemError, hasCode, messageOf, ReverieError } from "../base/errors.ts";
+import type { OnWarning } from "../base/warning.ts";
+import type { Disk } from "./disk/disk.ts";
+import { withLock } from "./disk/lock.ts";
+import { fold } from "./fold.ts";
+import type { Layout } from "./layout.ts";
+import { packsToMerge, repack } from "./packs/repack.ts";
+import type { View } from "./view.ts";
+import type { Writer } from "./writer.ts";
+
+/** Every process that opens the store reads the whole journal, so it must stay short. */
+const JOURNAL_LIMIT_BYTES = 4 << 20;
+const FOLD_DELAY_MS = 1000;
+
+interface Parts {
+  disk: Disk;
+  layout: Layout;
+  view: View;
+  writer: Writer;
+  onWarning: OnWarning;
+}
+
+/** Decides when to fold and repack. Neither is needed for safety, so a failure is a warning. */
+export class Upkeep {
+  readonly #parts: Parts;
+  #timer: NodeJS.Timeout | undefined;
+  #running: Promise<void> | undefined;
+  #unfolded = false;
+  /** Raised while folds fail, so that not every write tries again. */
+  #limit = JOURNAL_LIMIT_BYTES;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** Notes that this process journalled changes to `refs`. */
+  appended(refs: Iterable<string>): void {
+    for (const name of refs) {
+      this.#unfolded = true;
+      if (!name.startsWith("refs/heads/")) continue;
+      this.#timer ??= setTimeout(() => {
+        this.#timer = undefined;
+        void this.#idle().then(() => this.#start());
+      }, FOLD_DELAY_MS).unref();
+    }
+    if ((this.#parts.view.journal?.size ?? 0) > this.#limit) this.#start();
+  }
+
+  /** Folds now, then repacks if that is due. */
+  async run(): Promise<void> {
+    const { disk, layout, view, writer } = this.#parts;
+    try {
+      this.#unfolded = false;
+      await withLock(disk, layout.lock("fold"), () => fold(disk, layout, view, writer));
+      await this.#repackIfDue();
+    } catch (error) {
+      this.#unfolded = true;
+      throw explainSystemError(error, layout.gitDir);
+    }
+  }
+
+  /** Folds what this process wrote, and leaves nothing running. */
+  async finish(): Promise<void> {
+    clearTimeout(this.#timer);
+    await this.#idle();
+    this.#start();
+    await this.#idle();
+    this.#unfolded = false;
+  }
+
+  async #idle(): Promise<void> {
+    while (this.#running) await this.#running;
+  }
+
+  #start(): void {
+    if (this.#running || !this.#unfolded) return;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#running = this.#runOrWarn().finally(() => (this.#running = undefined));
+  }
+
+  async #runOrWarn(): Promise<void> {
+    try {
+      await this.run();
+      this.#limit = JOURNAL_LIMIT_BYTES;
+    } catch (error) {
+      this.#limit = (this.#parts.view.journal?.size ?? 0) + JOURNAL_LIMIT_BYTES;
+      this.#parts.onWarning({
+        message: `What was written is safe, but the store could not be tidied. ${messageOf(error)}`,
+        ...(error instanceof ReverieError && { hint: error.hint }),
+      });
+    }
+  }
+
+  async #repackIfDue(): Promise<void> {
+    const { disk, layout, view } = this.#parts;
+    view.objectFiles.rescan();
+    if (packsToMerge(disk, view.objectFiles).length === 0) return;
+    try {
+      const merge = () => repack(disk, view.objectFiles);
+      await withLock(disk, layout.lock("repack"), merge, { patienceMs: 0 });
+    } catch (error) {
+      // Another process is at it already.
+      if (!hasCode(error, "BUSY")) throw error;
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { ReverieError } from "../base/errors.ts";
+import type { Disk } from "./disk/disk.ts";
+import { checkFormat, META_REF } from "./format.ts";
+import { Journal } from "./journal/journal.ts";
+import type { Layout } from "./layout.ts";
+import type { GitObject, ObjectReader, Oid } from "./objects/object.ts";
+import { ObjectFiles } from "./packs/object-files.ts";
+import { RefFiles } from "./refs/ref-files.ts";
+import { RefSnapshot } from "./refs/ref-snapshot.ts";
+
+/** This process's picture of the repository: the journal laid over git's own files. */
+export class View implements ObjectReader {
+  readonly objectFiles: ObjectFiles;
+  readonly refFiles: RefFiles;
+  readonly #disk: Disk;
+  readonly #layout: Layout;
+  /** Absent until the first write to a new store or a mirror. */
+  #journal: Journal | undefined;
+  #checkedMeta: Oid | undefined;
+
+  constructor(disk: Disk, layout: Layout) {
+    this.#disk = disk;
+    this.#layout = layout;
+    this.objectFiles = new ObjectFiles(disk, layout.objects);
+    this.refFiles = new RefFiles(disk, layout.gitDir);
+  }
+
+  get journal(): Journal | undefined {
+    return this.#journal;
+  }
+
+  /** False until the first transaction has written the meta branch. */
+  get hasFormat(): boolean {
+    return this.#checkedMeta !== undefined;
+  }
+
+  /** Catches up with other writers, and says whether the journal is still the same generation. */
+  catchUp(): boolean {
+    const known = this.#journal;
+    const same = known ? known.isCurrent : !this.#disk.stat(this.#layout.journal);
+    if (same) known?.catchUp();
+    else {
+      const { journal } = this.#layout;
+      this.#journal = this.#disk.stat(journal) && new Journal(this.#disk, journal);
+      known?.close();
+      this.#checkedMeta = undefined;
+    }
+    if (!this.#checkedMeta || this.#journal?.changes.refs.has(META_REF)) this.#checkFormat();
+    return same;
+  }
+
+  read(oid: Oid): GitObject {
+    return this.#journal?.changes.objects.get(oid) ?? this.objectFiles.read(oid);
+  }
+
+  /** A ref's value as of the last catch-up. Only the journal lock keeps that current. */
+  lockedRef(name: string): Oid | undefined {
+    const journalled = this.#journal?.changes.refs.get(name);
+    return journalled === undefined ? this.refFiles.get(name) : (journalled ?? undefined);
+  }
+
+  /** The values that `names` all had at one moment, which is after this call began. */
+  refs(names: readonly string[]): (Oid | undefined)[] {
+    const filed = this.#withJournalAfter(() => names.map((name) => this.refFiles.get(name)));
+    return names.map((name, position) => {
+      const journalled = this.#journal?.changes.refs.get(name);
+      return journalled === undefined ? filed[position] : (journalled ?? undefined);
+    });
+  }
+
+  /** Every ref at one moment, which is after this call began. */
+  snapshot(): RefSnapshot {
+    const { loose, packed } = this.#withJournalAfter(() => ({
+      loose: this.refFiles.loose("refs/"),
+      packed: this.refFiles.packed(),
+    }));
+    return new RefSnapshot(packed, new Map([...loose, ...(this.#journal?.changes.refs ?? [])]));
+  }
+
+  close(): void {
+    this.#journal?.close();
+    this.objectFiles.close();
+    this.refFiles.close();
+  }
+
+  /**
+   * Reads ref files, then the journal. A fold writes only refs that its generation overrides, so
+   * whatever it had half written is hidden, provided that the generation stayed the same.
+   */
+  #withJournalAfter<T>(readFiles: () => T): T {
+    for (;;) {
+      const value = readFiles();
+      if (this.catchUp()) return value;
+    }
+  }
+
+  #checkFormat(): void {
+    const meta = this.lockedRef(META_REF);
+    if (meta && meta !== this.#checkedMeta) checkFormat(this, meta);
+    if (!meta && !this.#journal && this.#holdsForeignRefs()) {
+      throw new ReverieError("UNSAFE", `${this.#layout.gitDir} is not a reverie store.`, {
+        hint: "It is a git repository with no meta branch. Choose another home, or move it away.",
+      });
+    }
+    this.#checkedMeta = meta;
+  }
+
+  #holdsForeignRefs(): boolean {
+    const { refFiles } = this;
+    const hasRefs =
+      refFiles.looseNames("refs/").length > 0 || !refFiles.packed().list("").next().done;
+    // A store gets its journal before any ref, and one may have been made since the last look.
+    return hasRefs && !this.#disk.stat(this.#layout.journal);
+  }
+}
