@@ -1,6 +1,6 @@
 import { noSuchProject } from "./listing.ts";
-import { claimRemote, createProject, describe, isOnlyCheckout, remoteKey } from "./membership.ts";
-import { sight } from "./recognition.ts";
+import { claimRemote, createProject, describe, otherCheckouts, remoteKey } from "./membership.ts";
+import { isInPlace, sight } from "./recognition.ts";
 import type { Checkout, Registry } from "./registry.ts";
 import { readRepository } from "./repository.ts";
 
@@ -36,7 +36,7 @@ function strandedBy(registry: Registry, known: Checkout, target: string): string
   const former = own === target ? known.left?.project : own;
   if (!former || former === registry.current(target)) return undefined;
   if (registry.project(former).mergedInto) return undefined;
-  return isOnlyCheckout(registry, former, known.id) ? former : undefined;
+  return otherCheckouts(registry, former, known.id).some(isInPlace) ? undefined : former;
 }
 
 function unmerge(registry: Registry, project: string): void {

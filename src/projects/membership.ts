@@ -14,8 +14,12 @@ export function createProject(registry: Registry, { id, root }: Sighting, remote
   return project;
 }
 
-export function isOnlyCheckout(registry: Registry, project: string, checkout: string): boolean {
-  return registry.project(project).checkouts.every((id) => id === checkout);
+/** The checkouts of `project` besides `checkout`, whether or not they still exist. */
+export function otherCheckouts(registry: Registry, project: string, checkout: string): Checkout[] {
+  return [project, ...registry.included(project)]
+    .flatMap((member) => registry.project(member).checkouts)
+    .filter((id) => id !== checkout)
+    .map((id) => registry.checkout(id));
 }
 
 export function describe(registry: Registry, project: string): string {

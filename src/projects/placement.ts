@@ -3,13 +3,13 @@ import {
   claimRemote,
   createProject,
   describe,
-  isOnlyCheckout,
+  otherCheckouts,
   nameOf,
   releaseRemote,
   remoteKey,
   sourcePath,
 } from "./membership.ts";
-import { recognize, sight, UNSEEN, type Sighting } from "./recognition.ts";
+import { isInPlace, recognize, sight, UNSEEN, type Sighting } from "./recognition.ts";
 import type { Checkout, Registry } from "./registry.ts";
 import { readGitDir, readRepository, type Repository } from "./repository.ts";
 
@@ -74,7 +74,7 @@ export class Placement {
     const wentBack = known.left?.remote === seen.remote && !known.linked;
     const back = wentBack ? registry.current(known.left.project) : undefined;
     const other = this.#ownerOf(seen) ?? back;
-    const isAlone = isOnlyCheckout(registry, own, seen.id);
+    const isAlone = otherCheckouts(registry, own, seen.id).length === 0;
     // Else the next clone of a template would see the history of the last.
     if (isAlone) releaseRemote(registry, own, remoteKey(known));
 
@@ -124,7 +124,7 @@ export class Placement {
 
   #explainMove({ root, id }: Sighting, former: string, project: string): void {
     const registry = this.#registry;
-    const join = isOnlyCheckout(registry, former, id)
+    const join = !otherCheckouts(registry, former, id).some(isInPlace)
       ? `, or \`reverie projects link ${project}\` to bring that history along`
       : "";
     registry.notices.push({

@@ -1,5 +1,12 @@
 // Which folder is the root, and which recorded checkout it is. Nothing here changes the registry.
-import { birthmarkOf, isShared, lineage, looksLikeHome, unlessUnreachable } from "./folders.ts";
+import {
+  birthmarkOf,
+  isFolder,
+  isShared,
+  lineage,
+  looksLikeHome,
+  type Birthmark,
+} from "./folders.ts";
 import { idFrom, type Checkout, type Registry } from "./registry.ts";
 import { gitDirOf, type Repository } from "./repository.ts";
 
@@ -20,10 +27,11 @@ export function possibleRoots(folder: string, userHome: string | undefined): str
  * is the weaker sign, and never splits a repository.
  */
 export function findRoot(registry: Registry, folders: string[]): string | undefined {
-  return (
-    folders.find((folder) => gitDirOf(folder) ?? byInode(registry, birthmarkOf(folder)?.inode)) ??
-    folders.find((folder, depth) => byPath(registry, folder) && !(depth && looksLikeHome(folder)))
-  );
+  const repository = folders.find((folder) => gitDirOf(folder));
+  return folders.find((folder, depth) => {
+    if (folder === repository || byInode(registry, birthmarkOf(folder)?.inode)) return true;
+    return !repository && byPath(registry, folder) && !(depth > 0 && looksLikeHome(folder));
+  });
 }
 
 /** Looks at the existing folder `root`. */
@@ -31,8 +39,7 @@ export function sight(registry: Registry, root: string, repository: Repository |
   const known = recognize(registry, root, repository);
   const mark = birthmarkOf(root);
   const { remote = known?.remote ?? null, createdNs = 0n } = repository ?? { remote: null };
-  // A repository older than its folder was copied there, and so may have twins.
-  const isOwn = (mark && createdNs >= mark.bornNs) || String(createdNs) === known?.created;
+  const isOwn = wasMadeIn(mark, createdNs) || String(createdNs) === known?.created;
   const seen: Sighting = {
     ...(known ?? { ...UNSEEN, id: registry.freshId("checkouts", mark?.inode ?? root) }),
     root,
@@ -47,9 +54,14 @@ export function sight(registry: Registry, root: string, repository: Repository |
 export function recognize(registry: Registry, root: string, repository: Repository | undefined) {
   return (
     byInode(registry, birthmarkOf(root)?.inode) ??
-    byCreation(registry, repository) ??
+    byCreation(registry, root, repository) ??
     byPath(registry, root)
   );
+}
+
+/** Whether a checkout is still where it was last seen. */
+export function isInPlace({ root, inode }: Checkout): boolean {
+  return isFolder(root) && (!inode || birthmarkOf(root)?.inode === inode);
 }
 
 function byInode(registry: Registry, inode: string | undefined): Checkout | undefined {
@@ -62,12 +74,16 @@ function byInode(registry: Registry, inode: string | undefined): Checkout | unde
 }
 
 /** A move to another file system is a copy that keeps file times, whose original is gone. */
-function byCreation(registry: Registry, repository: Repository | undefined): Checkout | undefined {
-  if (!repository?.createdNs) return undefined;
-  const original = registry.checkoutBy("created", String(repository.createdNs));
-  if (!original || original.remote !== repository.remote) return undefined;
-  const there = unlessUnreachable(() => birthmarkOf(original.root));
-  return there?.inode === original.inode ? undefined : original;
+function byCreation(registry: Registry, root: string, repository: Repository | undefined) {
+  const { createdNs, remote } = repository ?? {};
+  if (!createdNs || wasMadeIn(birthmarkOf(root), createdNs)) return undefined;
+  const original = registry.checkoutBy("created", String(createdNs));
+  return original && original.remote === remote && !isInPlace(original) ? original : undefined;
+}
+
+/** A repository older than its folder was copied there, and so may have twins. */
+function wasMadeIn(folder: Birthmark | undefined, createdNs: bigint): boolean {
+  return folder !== undefined && createdNs >= folder.bornNs;
 }
 
 /** A path decides only when there are no two inodes to compare. */

@@ -104,7 +104,8 @@ export class Registry {
   }
 
   projectOf({ owner }: Pick<Checkout, "owner">): string {
-    return "main" in owner ? this.projectOf(this.checkout(owner.main)) : owner.project;
+    if ("main" in owner) return this.projectOf(this.checkout(owner.main));
+    return this.current(owner.project);
   }
 
   current(id: string): string {
