@@ -6,6 +6,7 @@ import {
   type ObjectWriter,
   type Oid,
 } from "./objects/object.ts";
+import { linksOf, reachable } from "./objects/reachable.ts";
 import type { PackCandidate } from "./packs/compress.ts";
 
 const SPILL_BYTES = 32 << 20;
@@ -48,4 +49,18 @@ export class BulkWriter implements ObjectWriter {
     if (objects.length > 0) await this.#pack(objects);
     for (const { oid } of objects) this.#held.delete(oid);
   }
+}
+
+/**
+ * `objects`, and all that they lead to in the journal. A fold does not look inside packs, so it
+ * would drop a journalled object that only a packed one refers to.
+ */
+export function withJournalledLinks(
+  objects: PackCandidate[],
+  journalled: ReadonlyMap<Oid, GitObject> | undefined,
+): PackCandidate[] {
+  if (!journalled?.size) return objects;
+  const known = new Set(objects.map(({ oid }) => oid));
+  const linked = reachable(journalled, objects.flatMap(linksOf), known);
+  return [...objects, ...Array.from(linked, ([oid, { type, data }]) => ({ oid, type, data }))];
 }

@@ -1,14 +1,15 @@
 import { join } from "node:path";
-import { unlessMissing } from "../base/errors.ts";
+import { explainSystemError, unlessMissing } from "../base/errors.ts";
 import type { Disk, DiskFile } from "./disk/disk.ts";
 import { ensureFolder, listFolder, readAll, removeFile, withFile } from "./disk/files.ts";
-import { withLock } from "./disk/lock.ts";
+import { withLock, type LockOptions } from "./disk/lock.ts";
 import type { Layout } from "./layout.ts";
 
 /** Sole use of a name, until it is released or its process ends. */
 export interface Claim<Holder> {
-  /** Changes what others are told about the holder. */
+  /** Changes what others are told about the holder. It does nothing after a release. */
   describe(holder: Holder): Promise<void>;
+  /** Safe to call again. */
   release(): Promise<void>;
 }
 
@@ -30,7 +31,7 @@ export class Claims<Holder> {
 
   /** Takes the claim, or reports who has it. It never waits for a holder. */
   take(name: string, holder: Holder): Promise<{ claim: Claim<Holder> } | { heldBy: Holder }> {
-    return withLock(this.#disk, this.#gate, () => {
+    return this.#throughGate(() => {
       const heldBy = this.#holderOf(name);
       if (heldBy) return { heldBy };
 
@@ -50,7 +51,7 @@ export class Claims<Holder> {
 
   /** Runs `work`, telling it who holds `name`. Nobody takes or releases a claim meanwhile. */
   inspect<T>(name: string, work: (holder: Holder | undefined) => Promise<T>): Promise<T> {
-    return withLock(this.#disk, this.#gate, () => work(this.#holderOf(name)));
+    return this.#throughGate(() => work(this.#holderOf(name)));
   }
 
   /** Every claim that is held now. It needs no write access. */
@@ -63,9 +64,17 @@ export class Claims<Holder> {
       }
     };
     if (listFolder(this.#disk, this.#folder).length > 0) {
-      await withLock(this.#disk, this.#gate, look, { mode: "shared" });
+      await this.#throughGate(look, { mode: "shared" });
     }
     return held;
+  }
+
+  async #throughGate<T>(work: () => T | Promise<T>, options?: LockOptions): Promise<T> {
+    try {
+      return await withLock(this.#disk, this.#gate, work, options);
+    } catch (error) {
+      throw explainSystemError(error, this.#folder);
+    }
   }
 
   #holderOf(name: string): Holder | undefined {
@@ -77,15 +86,15 @@ export class Claims<Holder> {
   }
 
   #claim(path: string, file: DiskFile): Claim<Holder> {
+    // Once released, both the path and the file's descriptor may belong to someone else.
+    let releasing: Promise<void> | undefined;
+    const remove = () => removeFile(this.#disk, path);
     return {
-      describe: (holder) => withLock(this.#disk, this.#gate, () => file.write(0, encode(holder))),
-      release: async () => {
-        try {
-          await withLock(this.#disk, this.#gate, () => removeFile(this.#disk, path));
-        } finally {
-          file.close();
-        }
-      },
+      describe: (holder) =>
+        this.#throughGate(() => {
+          if (!releasing) file.write(0, encode(holder));
+        }),
+      release: () => (releasing ??= this.#throughGate(remove).finally(() => file.close())),
     };
   }
 }

@@ -1,10 +1,8 @@
 import type { Disk } from "./disk/disk.ts";
 import { Journal } from "./journal/journal.ts";
-import { noChanges, type Changes } from "./journal/record.ts";
+import { noChanges } from "./journal/record.ts";
 import type { Layout } from "./layout.ts";
-import { parseCommit } from "./objects/commit.ts";
-import type { GitObject, Oid } from "./objects/object.ts";
-import { parseTree } from "./objects/tree.ts";
+import { reachable } from "./objects/reachable.ts";
 import { RefWriter } from "./refs/ref-writer.ts";
 import type { View } from "./view.ts";
 import type { Writer } from "./writer.ts";
@@ -39,26 +37,4 @@ export async function fold(disk: Disk, layout: Layout, view: View, writer: Write
     }
     Journal.start(disk, layout.journal, carried);
   });
-}
-
-/** Those of `objects` that `tips` lead to, newest first, leaving out what `known` holds. */
-function reachable(
-  objects: Changes["objects"],
-  tips: Iterable<Oid | null>,
-  known: ReadonlyMap<Oid, GitObject>,
-): Map<Oid, GitObject> {
-  const found = new Map<Oid, GitObject>();
-  const stack = [...tips].filter((oid) => oid !== null);
-  for (let oid = stack.pop(); oid; oid = stack.pop()) {
-    const object = objects.get(oid);
-    if (!object || found.has(oid) || known.has(oid)) continue;
-    found.set(oid, object);
-    if (object.type === "commit") {
-      const { parents, tree } = parseCommit(object.data);
-      stack.push(...parents, tree);
-    } else if (object.type === "tree") {
-      for (const entry of parseTree(object.data)) stack.push(entry.oid);
-    }
-  }
-  return found;
 }

@@ -1,6 +1,6 @@
 import { explainSystemError, ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
-import { BulkWriter } from "./bulk.ts";
+import { BulkWriter, withJournalledLinks } from "./bulk.ts";
 import { Claims } from "./claims.ts";
 import type { Disk } from "./disk/disk.ts";
 import { withLock, type LockOptions } from "./disk/lock.ts";
@@ -8,6 +8,7 @@ import { nodeDisk } from "./disk/node-disk.ts";
 import type { Draft, RefReader } from "./draft.ts";
 import { layoutOf, type Layout } from "./layout.ts";
 import type { GitObject, Oid } from "./objects/object.ts";
+import type { PackCandidate } from "./packs/compress.ts";
 import type { RefSnapshot } from "./refs/ref-snapshot.ts";
 import { Upkeep } from "./upkeep.ts";
 import { View } from "./view.ts";
@@ -32,6 +33,8 @@ export class Store implements RefReader {
   readonly #view: View;
   readonly #writer: Writer;
   readonly #upkeep: Upkeep;
+  /** Folds and bulk writes that callers have begun. They use files that closing lets go of. */
+  readonly #jobs = new Set<Promise<void>>();
   #closing: Promise<void> | undefined;
 
   /** Throws `STORE_TOO_NEW` if a later version of reverie wrote the store. */
@@ -93,11 +96,7 @@ export class Store implements RefReader {
   }
 
   bulk(): BulkWriter {
-    return new BulkWriter(this, async (objects) => {
-      // Makes the repository if this is its first write.
-      await this.transact(() => undefined);
-      await this.withLock("bulk", () => this.#view.objectFiles.add(objects, "bulk"));
-    });
+    return new BulkWriter(this, (objects) => this.#asJob(this.#pack(objects)));
   }
 
   /** Runs `work` while no other process or caller holds the lock called `name`. */
@@ -115,19 +114,32 @@ export class Store implements RefReader {
 
   /** Shows stock git all that is written so far. That also happens by itself, and at close. */
   async fold(): Promise<void> {
-    if (this.exists) await this.#upkeep.run();
+    if (this.exists) await this.#asJob(this.#upkeep.run());
   }
 
-  /** Waits for transactions under way, folds, and lets go of every file. */
+  /** Waits for the writes under way, folds, and lets go of every file. */
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
   }
 
   async #close(): Promise<void> {
     await this.#writer.drain();
+    await Promise.allSettled(this.#jobs);
     await this.#upkeep.finish();
     this.#writer.close();
     this.#view.close();
+  }
+
+  async #pack(objects: PackCandidate[]): Promise<void> {
+    // The transaction also makes the repository, if this is its first write.
+    const journalled = await this.transact(() => this.#view.journal?.changes.objects);
+    const complete = withJournalledLinks(objects, journalled);
+    await this.withLock("bulk", () => this.#view.objectFiles.add(complete, "bulk"));
+  }
+
+  #asJob(job: Promise<void>): Promise<void> {
+    this.#jobs.add(job);
+    return job.finally(() => this.#jobs.delete(job));
   }
 
   #reading<T>(read: () => T): T {

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { ReverieError } from "../../base/errors.ts";
 import type { Disk, DiskFile } from "../disk/disk.ts";
-import { replaceFile, writeSynced } from "../disk/files.ts";
+import { replaceFile } from "../disk/files.ts";
 import { tooNew } from "../format.ts";
 import {
   claimedLength,
@@ -104,7 +104,7 @@ export class Journal {
     if (end > this.#allotted) this.#allot(file, end);
     this.#torn = true;
     file.write(this.#tail.offset, record);
-    sync(file);
+    this.#sync(file);
     this.#torn = false;
 
     this.#tail = tailAfter(record, this.#tail);
@@ -124,7 +124,7 @@ export class Journal {
       this.#writable = this.#disk.open(this.#path, "update");
       this.#synced = HEADER_BYTES;
     }
-    if (this.#synced < this.#tail.offset) sync(this.#writable);
+    if (this.#synced < this.#tail.offset) this.#sync(this.#writable);
     this.#synced = this.#tail.offset;
     return this.#writable;
   }
@@ -179,11 +179,26 @@ export class Journal {
       // Never acknowledged, unless the disk damaged the very last record: so keep a copy.
       const { generation, offset } = this.#tail;
       const used = torn.subarray(0, torn.findLastIndex((byte) => byte !== 0) + 1);
-      writeSynced(this.#disk, `${this.#path}.torn-${generation.toString("hex")}-${offset}`, used);
+      replaceFile(this.#disk, `${this.#path}.torn-${generation.toString("hex")}-${offset}`, used);
       file.write(offset, Buffer.alloc(used.length));
-      sync(file);
+      this.#sync(file);
     }
     return file;
+  }
+
+  #sync(file: DiskFile): void {
+    try {
+      file.sync();
+    } catch (cause) {
+      try {
+        // Other processes see these bytes and will build on them. Writing them again makes their
+        // pages dirty, so that the next writer's sync has to store them or fail too.
+        file.write(this.#synced, file.read(this.#synced, file.stat().size - this.#synced));
+      } catch {
+        // The first failure is the one to report.
+      }
+      throw new SyncFailure("The journal could not be synced", { cause });
+    }
   }
 
   /** Growing first also means that a full disk refuses a record before any of it is written. */
@@ -202,14 +217,6 @@ export class Journal {
 
 /** After a failed sync the kernel may call lost pages clean, so a later sync would prove nothing. */
 export class SyncFailure extends Error {}
-
-function sync(file: DiskFile): void {
-  try {
-    file.sync();
-  } catch (cause) {
-    throw new SyncFailure("The journal could not be synced", { cause });
-  }
-}
 
 const ZEROS = Buffer.alloc(64 << 10);
 

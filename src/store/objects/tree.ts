@@ -44,11 +44,12 @@ export function readTree(reader: ObjectReader, tree: Oid | undefined): TreeEntry
 }
 
 export function findPath(reader: ObjectReader, tree: Oid | undefined, path: string) {
-  let oid = tree;
+  let found: TreeEntry | undefined;
   for (const name of path.split("/")) {
-    oid = readTree(reader, oid).find((entry) => entry.name === name)?.oid;
+    found = readTree(reader, tree).find((entry) => entry.name === name);
+    tree = asFolder(found);
   }
-  return oid;
+  return found?.oid;
 }
 
 export function readPath(reader: ObjectReader, tree: Oid | undefined, path: string) {
@@ -80,12 +81,15 @@ export function* changedPaths(
     const sides = [old.get(name), now.get(name)];
     if (sides[0]?.oid === sides[1]?.oid) continue;
     if (sides.some((side) => side && side.mode !== FOLDER)) yield prefix + name;
-    const [from, to] = sides.map((side) => (side?.mode === FOLDER ? side.oid : undefined));
+    const [from, to] = sides.map(asFolder);
     yield* changedPaths(reader, from, to, `${prefix}${name}/`);
   }
 }
 
-/** Writes the tree that is `base` with `changes` made. Folders left empty disappear. */
+/**
+ * Writes the tree that is `base` with `changes` made. A file replaces a folder of its name, and
+ * the other way round. Folders left empty disappear.
+ */
 export function editTree(writer: ObjectWriter, base: Oid | undefined, changes: FileChanges): Oid {
   return writeTree(writer, editEntries(writer, base, changes));
 }
@@ -98,18 +102,28 @@ function editEntries(writer: ObjectWriter, base: Oid | undefined, changes: FileC
     const name = slash < 0 ? path : path.slice(0, slash);
     if (!SAFE_NAME.test(name)) throw new RangeError(`Unsafe name in the path ${path}`);
     if (slash >= 0) {
+      if (blob && !asFolder(entries.get(name))) entries.delete(name);
       const below = nested.get(name) ?? [];
       below.push([path.slice(slash + 1), blob]);
       nested.set(name, below);
-    } else if (blob) entries.set(name, { mode: FILE, name, oid: blob });
-    else entries.delete(name);
+    } else {
+      nested.delete(name);
+      if (blob) entries.set(name, { mode: FILE, name, oid: blob });
+      else entries.delete(name);
+    }
   }
   for (const [name, below] of nested) {
-    const children = editEntries(writer, entries.get(name)?.oid, below);
-    if (children.length === 0) entries.delete(name);
-    else entries.set(name, { mode: FOLDER, name, oid: writeTree(writer, children) });
+    const folder = asFolder(entries.get(name));
+    const children = editEntries(writer, folder, below);
+    if (children.length > 0) {
+      entries.set(name, { mode: FOLDER, name, oid: writeTree(writer, children) });
+    } else if (folder) entries.delete(name);
   }
   return [...entries.values()];
+}
+
+function asFolder(entry: TreeEntry | undefined): Oid | undefined {
+  return entry?.mode === FOLDER ? entry.oid : undefined;
 }
 
 function entriesByName(reader: ObjectReader, tree: Oid | undefined): Map<string, TreeEntry> {

@@ -42,24 +42,18 @@ export class ObjectFiles {
     throw damaged(`object ${oid} ${state}`);
   }
 
-  /** Whether one of the packs found by the last {@link rescan} lists `oid`. */
-  isPacked(oid: Oid): boolean {
-    const id = Buffer.from(oid, "hex");
-    return this.#packs.some((pack) => pack.index.find(id) !== undefined);
-  }
-
   /** The packs found by the last {@link rescan}. A later one may close them. */
   get packs(): readonly PackReader[] {
     return this.#packs;
   }
 
-  /** Packs those of `objects` that no pack holds yet. All of them are durable on return. */
+  /** Packs those of `objects` that no pack holds intact. All of them are durable on return. */
   async add(objects: Iterable<PackCandidate>, job: PackJob): Promise<void> {
     this.rescan();
     const batches: PackCandidate[][] = [];
     let bytes = Infinity;
     for (const object of objects) {
-      if (this.isPacked(object.oid)) continue;
+      if (this.#readPacked(object.oid, new Set())) continue;
       if (bytes + object.data.length > PACK_INPUT_BYTES) {
         batches.push([]);
         bytes = 0;
@@ -109,9 +103,10 @@ export class ObjectFiles {
   #readPacked(oid: Oid, problems: Set<string>): GitObject | undefined {
     const id = Buffer.from(oid, "hex");
     for (const [position, pack] of this.#packs.entries()) {
-      const offset = pack.index.find(id);
-      if (offset === undefined) continue;
-      const object = this.#verified(oid, pack.path, problems, () => pack.readAt(offset));
+      const object = this.#verified(oid, pack.path, problems, () => {
+        const offset = pack.index.find(id);
+        return offset === undefined ? undefined : pack.readAt(offset);
+      });
       if (!object) continue;
       if (position > 0) this.#packs.unshift(...this.#packs.splice(position, 1));
       return object;

@@ -31,12 +31,17 @@ export function writePack(
   const files = { pack: body, idx: encodeIndex(entries, checksum) };
   const temporary = (ending: string) => join(folder, `tmp_${job}_${ending}`);
   const path = join(folder, `pack-${checksum.toString("hex")}`);
+  const removeTemporaries = () => {
+    for (const ending of Object.keys(files)) removeFile(disk, temporary(ending));
+  };
+  // Never write into a leftover. In a local clone it is a hard link to a pack of the original.
+  removeTemporaries();
   try {
     for (const [ending, data] of Object.entries(files)) writeSynced(disk, temporary(ending), data);
     for (const ending of Object.keys(files)) disk.rename(temporary(ending), `${path}.${ending}`);
   } catch (error) {
     // The disk may be full: give back the room that this attempt took.
-    for (const ending of Object.keys(files)) removeFile(disk, temporary(ending));
+    removeTemporaries();
     throw error;
   }
   return path;

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode, ReverieError } from "../../base/errors.ts";
+import { hasCode, ReverieError, unlessMissing } from "../../base/errors.ts";
 import type { Disk } from "../disk/disk.ts";
 import { ensureFolder, listFolder, removeFile, writeSynced } from "../disk/files.ts";
 import type { RefChanges } from "./packed-refs.ts";
@@ -37,10 +37,12 @@ export class RefWriter {
    * them. Throws `BUSY` while git holds one of the locks.
    */
   async write(changes: RefChanges): Promise<void> {
+    const loose = new Set(this.#refs.looseNames("refs/"));
     if (this.#disk.stat(this.#marker)) this.#removeLocksBelow(this.#gitDir);
     this.#disk.open(this.#marker, "ensure").close();
+    // No lock file may survive a power loss without the marker: it would pass for git's.
+    this.#disk.syncFolder(dirname(this.#marker));
     try {
-      const loose = new Set(this.#refs.looseNames("refs/"));
       const packed = this.#refs.packed();
       // Most deletions are of refs that came and went within the journal.
       const needed = new Map(
@@ -50,10 +52,10 @@ export class RefWriter {
       if (deletes || needed.size > MOST_LOOSE_WRITES || loose.size > MOST_LOOSE_REFS) {
         await this.#writePacked(needed, loose);
       } else await this.#writeLoose(needed);
-      // Changes passed over above count too: a fold that died may have made them, unsynced.
-      this.#syncFolders([PACKED_REFS, ...changes.keys(), ...loose]);
     } finally {
       for (const name of this.#held) this.#unlock(name);
+      // Changes passed over above count too: a fold that died may have made them, unsynced.
+      this.#syncFolders([PACKED_REFS, ...changes.keys(), ...loose]);
       this.#disk.remove(this.#marker);
     }
   }
@@ -118,6 +120,8 @@ export class RefWriter {
       if (isFolder) this.#removeLocksBelow(join(folder, name));
       else if (name.endsWith(".lock")) removeFile(this.#disk, join(folder, name));
     }
+    // Even with nothing removed: the fold that died may have removed a lock, unsynced.
+    this.#syncFolder(folder);
   }
 
   #syncFolders(names: string[]): void {
@@ -125,9 +129,11 @@ export class RefWriter {
     for (const name of names) {
       for (let path = name; path !== "."; folders.add((path = dirname(path))));
     }
-    for (const folder of folders) {
-      const path = join(this.#gitDir, folder);
-      if (this.#disk.stat(path)) this.#disk.syncFolder(path);
-    }
+    for (const folder of folders) this.#syncFolder(join(this.#gitDir, folder));
+  }
+
+  /** Git may remove an empty folder at any moment. */
+  #syncFolder(path: string): void {
+    unlessMissing(() => this.#disk.syncFolder(path));
   }
 }
