@@ -3,10 +3,11 @@ import { expectSoundRepository } from "../support/git.js";
 import { scratchFolder } from "../support/scratch.js";
 import { SimulatedDisk } from "../support/simulated-disk.js";
 import { GIT_DIR, Ledger, SCENARIOS } from "./support/scenarios.js";
-import { contentsOf, failure, withStore } from "./support/stores.js";
+import { append, contentsOf, failure, logOf, withStore } from "./support/stores.js";
 
 const CHANGES_THE_DISK = /^(openToWrite|write|sync|syncFolder|makeFolder|rename|remove)$/;
 const POWER_CUTS_PER_STEP = 5;
+const JOURNAL = `${GIT_DIR}/reverie/journal`;
 const LATER = "refs/heads/later";
 
 // Folding on a timer would make the steps depend on the speed of the machine.
@@ -35,7 +36,7 @@ describe.each(SCENARIOS)("$name", ({ prepare, run }) => {
     await forEachStep(steps, async ({ disk, allowed }, number) => {
       const survivor = disk.afterPowerCut(number + 1);
       // Until it has a journal, a store is not a whole repository yet.
-      if (!survivor.stat(`${GIT_DIR}/reverie/journal`)) await expectRecovery(survivor, allowed);
+      if (!survivor.stat(JOURNAL)) await expectRecovery(survivor, allowed);
       const copy = scratchFolder("survivor");
       survivor.copyOut(GIT_DIR, copy);
       expectSoundRepository(copy);
@@ -61,6 +62,7 @@ describe.each(SCENARIOS)("$name", ({ prepare, run }) => {
       await expectRecovery(written.disk.afterPowerCut(0), next.allowed);
       await expectRecovery(folded.disk.afterPowerCut(0), next.allowed);
       await expectRecovery(folded.disk.afterPowerCut(number + 1), next.allowed);
+      for (const seed of seedsFor(number, 10)) expectNoLocks(folded.disk.afterPowerCut(seed));
     });
   });
 
@@ -87,6 +89,12 @@ describe.each(SCENARIOS)("$name", ({ prepare, run }) => {
       });
     }
   });
+});
+
+test("a store survives a power cut along with all the folders that were made for it", async () => {
+  const [disk, gitDir] = [new SimulatedDisk(), "/none/of/these/existed/store.git"];
+  await withStore(gitDir, (store) => append(store, "first"), disk);
+  expect(await withStore(gitDir, logOf, disk.afterPowerCut(0))).toBe("first");
 });
 
 test("a transaction that only reads makes what it saw durable", async () => {
@@ -156,15 +164,16 @@ function seedsFor(step, count) {
 
 /** The store holds an allowed state, takes a write, and folds at once with no lock left over. */
 async function expectRecovery(disk, allowed) {
+  if (disk.stat(JOURNAL)) expect(disk.stat(`${GIT_DIR}/HEAD`)).toBeDefined();
   const ledger = new Ledger(disk);
   expectOneOf(allowed, ledger.allowed[0]);
   await ledger.write({ "refs/heads/recovered": "yes" });
   await ledger.store.close();
   expect(ledger.store.warnings).toEqual([]);
-  expect(pathsBelow(disk, GIT_DIR).filter((path) => path.endsWith(".lock"))).toEqual([]);
+  expectNoLocks(disk);
 
   // Without the journal, what remains is what stock git sees.
-  disk.remove(`${GIT_DIR}/reverie/journal`);
+  disk.remove(JOURNAL);
   expectOneOf(ledger.allowed, await withStore(GIT_DIR, contentsOf, disk));
 }
 
@@ -172,8 +181,12 @@ function expectOneOf(allowed, found) {
   if (!allowed.some((state) => isDeepStrictEqual(state, found))) expect(found).toEqual(allowed[0]);
 }
 
-function pathsBelow(disk, folder) {
+function expectNoLocks(disk) {
+  expect(namesBelow(disk, GIT_DIR).filter((name) => name.endsWith(".lock"))).toEqual([]);
+}
+
+function namesBelow(disk, folder) {
   return disk
     .list(folder)
-    .flatMap(({ name, isFolder }) => (isFolder ? pathsBelow(disk, `${folder}/${name}`) : name));
+    .flatMap(({ name, isFolder }) => (isFolder ? namesBelow(disk, `${folder}/${name}`) : name));
 }

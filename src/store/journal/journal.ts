@@ -181,7 +181,6 @@ export class Journal {
       const used = torn.subarray(0, torn.findLastIndex((byte) => byte !== 0) + 1);
       replaceFile(this.#disk, `${this.#path}.torn-${generation.toString("hex")}-${offset}`, used);
       file.write(offset, Buffer.alloc(used.length));
-      this.#sync(file);
     }
     return file;
   }
