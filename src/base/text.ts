@@ -28,3 +28,18 @@ export function plural(count: number, noun: string): string {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/**
+ * `text` with no character that a terminal would act on. Line ends become `\n`, colour codes go,
+ * and every other control character but the tab shows as a symbol.
+ */
+export function printable(text: string): string {
+  if (!/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/u.test(text)) return text;
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replace(/\p{Cc}\[[\d;]*m/gu, (code) => (code.startsWith("\u001b") ? "" : code))
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (control) => {
+      const code = control.charCodeAt(0);
+      return code < 0x20 ? String.fromCharCode(0x2400 + code) : "\ufffd";
+    });
+}

@@ -89,6 +89,8 @@ export interface Message {
   usage?: Usage;
   /** The speaker was cut off. The content is kept for people, and is not sent to models. */
   partial?: true;
+  /** The model ran into its output limit. */
+  truncated?: true;
 }
 
 export type EventBody =
@@ -136,3 +138,16 @@ export type ContextMessage =
   | { role: "user"; content: (TextBlock | ImageBlock)[] }
   | { role: "assistant"; content: (TextBlock | ToolCallBlock)[] }
   | { role: "tool"; content: (ToolResultBlock | ImageBlock)[] };
+
+export type MessageEvent = Extract<LoggedEvent, { type: "message" }>;
+
+/** The prompt, if `event` is one that a turn can start with. */
+export function promptOf(event: EventBody): Block[] | undefined {
+  const starts =
+    event.type === "turn_retried" || (event.type === "message" && event.role === "user");
+  return starts ? event.content : undefined;
+}
+
+export function textOf(content: readonly Block[]): string {
+  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+}

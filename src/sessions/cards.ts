@@ -1,0 +1,48 @@
+/**
+ * A session's card holds what is said about it from outside: a new label, or its removal. Cards
+ * are on the project's state branch, so that changing one never adds to the session's own history.
+ */
+
+import { commitFiles, currentTree, treeOf } from "../store/branch.ts";
+import type { Draft, RefReader } from "../store/draft.ts";
+import { parseStored, writeJson } from "../store/objects/json.ts";
+import type { ObjectReader, Oid } from "../store/objects/object.ts";
+import { changedPaths, readPath } from "../store/objects/tree.ts";
+import type { SessionState } from "./state.ts";
+
+export interface Card {
+  label?: { text: string; by: "user" | "model" };
+  removed?: boolean;
+}
+
+export const STATE_REFS = "refs/heads/state/";
+
+type Subject = Pick<SessionState, "id" | "project">;
+
+export function readCard(reader: RefReader, { id, project }: Subject): Card {
+  const file = readPath(reader, currentTree(reader, STATE_REFS + project), cardPath(id));
+  return file ? (parseStored(file) as Card) : {};
+}
+
+export function changeCard(
+  draft: Draft,
+  session: Subject,
+  changes: Card,
+  message: { subject: string; time: number },
+): void {
+  const file = writeJson(draft, { ...readCard(draft, session), ...changes });
+  const trailers = { Session: session.id };
+  const ref = STATE_REFS + session.project;
+  commitFiles(draft, ref, [[cardPath(session.id), file]], { ...message, trailers });
+}
+
+/** The sessions whose cards differ between two commits of a state branch. */
+export function changedCards(reader: ObjectReader, from: Oid | undefined, to: Oid | undefined) {
+  const paths = changedPaths(reader, treeOf(reader, from), treeOf(reader, to));
+  return [...paths].flatMap((path) => /^sessions\/.*(ses_\w+)\.json$/.exec(path)?.[1] ?? []);
+}
+
+/** An id ends in random characters, which spread cards evenly over 1,024 folders. */
+function cardPath(id: string): string {
+  return `sessions/${id.slice(-1)}/${id.slice(-2, -1)}/${id}.json`;
+}

@@ -1,0 +1,117 @@
+import { oneLine, plural } from "../../base/text.ts";
+import {
+  INTERRUPTION_MARKER,
+  type Block,
+  type MessageEvent,
+  type SessionEvent,
+} from "../events.ts";
+import type { SessionSummary } from "../summary.ts";
+import { contained, fenced, htmlText, literal } from "./markdown-text.ts";
+
+/** The document, as blocks to be separated by blank lines. */
+export function* markdownBlocks(
+  session: SessionSummary,
+  events: Iterable<SessionEvent>,
+): Generator<string> {
+  const { forked_from: origin } = session;
+  yield `# ${literal(session.label || session.handle)}`;
+  yield [
+    `- Session: \`${session.id}\` (${literal(session.handle)})`,
+    `- Started: ${session.created_at}, ${plural(session.turns, "turn")}, ${session.mode} mode`,
+    ...(origin ? [`- Forked from \`${origin.session}\` at seq ${origin.seq}`] : []),
+  ].join("\n");
+
+  const tools = new Map<string, string>();
+  let heading: string | undefined;
+  let isTurnOpen = false;
+  for (const event of events) {
+    if (event.type === "message" && event.role !== "tool" && event.content.length > 0) {
+      const speaker = speakerOf(event);
+      if (speaker !== heading) yield `## ${literal((heading = speaker))}`;
+    }
+    if (event.type === "turn_settled") {
+      heading = undefined;
+      tools.clear();
+    }
+    if ("turn_id" in event) isTurnOpen = event.type !== "turn_settled";
+    yield* eventBlocks(event, tools);
+  }
+  if (isTurnOpen) yield "*This turn has not settled.*";
+}
+
+/** An unknown speaker stays unknown; it is never guessed from the model or the mode. */
+export function speakerOf({ role, speaker, model }: MessageEvent): string {
+  if (role === "user") return speaker === null || speaker === "user" ? "User" : speaker;
+  return `${speaker ?? "Unknown speaker"}${model ? ` (${model})` : ""}`;
+}
+
+function* eventBlocks(event: SessionEvent, tools: Map<string, string>): Generator<string> {
+  switch (event.type) {
+    case "message":
+      for (const block of event.content) yield contentBlock(block, tools);
+      if (event.partial && event.content.length > 0) yield "*Cut off here.*";
+      if (event.truncated) yield "*The model reached its output limit here.*";
+      break;
+    case "turn_retried":
+      yield `*Tried again: ${literal(oneLine(event.content.find((block) => block.type === "text")?.text ?? "", 80))}*`;
+      break;
+    case "turn_settled":
+      if (event.settlement === "interrupted") yield `> ${INTERRUPTION_MARKER}`;
+      yield `<sub>Turn ${event.settlement} · ${event.node_id.slice(0, 10)} · ${htmlText(event.at)}</sub>`;
+      break;
+    case "injected":
+      yield folded(
+        `Added context: ${event.kind}`,
+        event.content.map((block) => contentBlock(block, tools)).join("\n\n"),
+      );
+      break;
+    case "compaction":
+      yield folded("Context compacted", contained(event.summary));
+      break;
+    case "settings_changed":
+      yield `*${literal(describeSettings(event.settings))}*`;
+      break;
+    case "moved":
+    case "foreign_record":
+      break;
+  }
+}
+
+export function describeSettings(settings: Record<string, string | null>): string {
+  const changes = Object.entries(settings).map(([key, value]) => `${key} to ${value ?? "none"}`);
+  return `Changed ${changes.join(", ")}.`;
+}
+
+function contentBlock(block: Block, tools: Map<string, string>): string {
+  switch (block.type) {
+    case "text":
+    case "reasoning":
+      return contained(block.text);
+    case "tool_call":
+      tools.set(block.id, block.name);
+      return folded(
+        `Tool call: ${describeCall(block)}`,
+        fenced(JSON.stringify(block.input, null, 2), "json"),
+      );
+    case "tool_result":
+      return folded(
+        `${block.is_error ? "Error" : "Result"}: ${tools.get(block.id) ?? block.id}`,
+        fenced(block.output),
+      );
+    case "image":
+      return `*Image (${literal(block.media_type)}, ${Math.ceil(Buffer.byteLength(block.data, "base64") / 1024)} KB)*`;
+  }
+}
+
+/** The tool's name and the argument that says most about the call. */
+export function describeCall({ name, input }: Extract<Block, { type: "tool_call" }>): string {
+  const fields = (input ?? {}) as Record<string, unknown>;
+  const candidates = [fields.command, fields.path, fields.file_path, ...Object.values(fields)];
+  const argument =
+    typeof input === "string" ? input : candidates.find((value) => typeof value === "string");
+  return oneLine(`${name} ${argument ?? ""}`, 80);
+}
+
+function folded(summary: string, body: string): string {
+  return `<details>\n<summary>${htmlText(oneLine(summary, 100))}</summary>\n\n${body}\n\n</details>`;
+}

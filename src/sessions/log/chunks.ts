@@ -1,0 +1,122 @@
+import { parseStored } from "../../store/objects/json.ts";
+import {
+  damaged,
+  readAs,
+  type ObjectReader,
+  type ObjectWriter,
+  type Oid,
+} from "../../store/objects/object.ts";
+import { readTree } from "../../store/objects/tree.ts";
+import type { LoggedEvent } from "../events.ts";
+import { parseLines } from "./entries.ts";
+
+/** Large enough to deflate nearly as well as one file, small enough to rewrite for each turn. */
+const CHUNK_BYTES = 64 << 10;
+const FAN_OUT = 32;
+
+/** The settled part of a log: files of JSON lines, in seq order, in the tree of one commit. */
+export class Chunks {
+  readonly #reader: ObjectReader;
+  readonly #tree: Oid | undefined;
+  readonly #count: number;
+  readonly #folders = new Map<Oid | undefined, Map<string, Oid>>();
+
+  constructor(reader: ObjectReader, tree: Oid | undefined, count: number) {
+    this.#reader = reader;
+    this.#tree = tree;
+    this.#count = count;
+  }
+
+  /** The events from `seq` on, oldest first. */
+  *from(seq: number): Generator<LoggedEvent> {
+    for (let index = this.#indexOf(seq); index < this.#count; index++) {
+      for (const event of parseLines(this.#read(index))) if (event.seq >= seq) yield event;
+    }
+  }
+
+  *newestFirst(): Generator<LoggedEvent> {
+    for (let index = this.#count - 1; index >= 0; index--) {
+      yield* parseLines(this.#read(index)).reverse();
+    }
+  }
+
+  /** Writes the chunks that adding `lines` changes or starts. A chunk grows until it is full. */
+  append(
+    writer: ObjectWriter,
+    lines: readonly Buffer[],
+  ): { files: [string, Oid][]; count: number } {
+    const groups: { index: number; parts: Buffer[]; size: number; extending?: Oid }[] = [];
+    if (this.#count > 0 && lines.length > 0) {
+      const index = this.#count - 1;
+      const last = this.#read(index);
+      if (last.length < CHUNK_BYTES) {
+        groups.push({ index, parts: [last], size: last.length, extending: this.#oid(index) });
+      }
+    }
+    let count = this.#count;
+    for (const line of lines) {
+      let group = groups.at(-1);
+      if (!group || group.size >= CHUNK_BYTES) {
+        groups.push((group = { index: count++, parts: [], size: 0 }));
+      }
+      group.parts.push(line);
+      group.size += line.length;
+    }
+    const files = groups.map(({ index, parts, extending }): [string, Oid] => [
+      pathOf(index).join("/"),
+      writer.write("blob", Buffer.concat(parts), extending),
+    ]);
+    return { files, count };
+  }
+
+  /** The chunk that holds `seq`. The search gallops back from the end, where most reads start. */
+  #indexOf(seq: number): number {
+    if (seq <= 1) return 0;
+    let [low, high] = [this.#count - 1, this.#count];
+    for (let step = 1; low > 0 && this.#firstSeq(low) > seq; step *= 2) {
+      [low, high] = [Math.max(0, low - step), low];
+    }
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if (this.#firstSeq(middle) > seq) high = middle;
+      else low = middle;
+    }
+    return Math.max(0, low);
+  }
+
+  #firstSeq(index: number): number {
+    const chunk = this.#read(index);
+    return (parseStored(chunk.subarray(0, chunk.indexOf(0x0a))) as LoggedEvent).seq;
+  }
+
+  #read(index: number): Buffer {
+    return readAs(this.#reader, this.#oid(index), "blob");
+  }
+
+  #oid(index: number): Oid {
+    const path = pathOf(index);
+    const oid = path.reduce((folder, name) => this.#list(folder).get(name), this.#tree);
+    if (!oid) throw damaged(`a session lacks ${path.join("/")}`);
+    return oid;
+  }
+
+  #list(folder: Oid | undefined): Map<string, Oid> {
+    let entries = this.#folders.get(folder);
+    if (!entries) {
+      entries = new Map(readTree(this.#reader, folder).map(({ name, oid }) => [name, oid]));
+      this.#folders.set(folder, entries);
+    }
+    return entries;
+  }
+}
+
+function pathOf(index: number): string[] {
+  const digits = (value: number) => String(Math.floor(value)).padStart(2, "0");
+  const folder = index / FAN_OUT;
+  return [
+    "log",
+    digits(folder / FAN_OUT),
+    digits(folder % FAN_OUT),
+    `${digits(index % FAN_OUT)}.jsonl`,
+  ];
+}

@@ -1,0 +1,94 @@
+/** Events to lines of the log and back. Images and large payloads go into blobs of their own. */
+
+import { ReverieError } from "../../base/errors.ts";
+import { jsonLine, parseStored } from "../../store/objects/json.ts";
+import {
+  readAs,
+  type ObjectReader,
+  type ObjectWriter,
+  type Oid,
+} from "../../store/objects/object.ts";
+import type { Block, LoggedEvent } from "../events.ts";
+
+/** An event made ready for the log. */
+export interface Entry {
+  readonly event: LoggedEvent;
+  readonly line: Buffer;
+  /** The blobs that `line` names. The tree that holds the line must hold them too. */
+  readonly blobs: readonly Oid[];
+}
+
+/** The field of each kind of block that can be large. */
+const PAYLOAD_FIELD = {
+  text: "text",
+  reasoning: "text",
+  tool_call: "input",
+  tool_result: "output",
+  image: "data",
+} as const satisfies Record<Block["type"], string>;
+
+type StoredBlock = Pick<Block, "type"> & { blobs?: Oid[] } & Record<string, unknown>;
+
+const LONGEST_INLINE = 64 << 10;
+/** Far below what git hosts accept in one file. */
+const LARGEST_BLOB = 8 << 20;
+const LARGEST_EVENT = 128e6;
+
+export function toEntry(writer: ObjectWriter, event: LoggedEvent): Entry {
+  const content = "content" in event ? event.content : [];
+  let line = content.some((block) => block.type === "image") ? undefined : jsonLine(event);
+  if (line && line.length > LARGEST_EVENT) {
+    throw new ReverieError("TOO_LARGE", "One event is limited to 128 million characters.", {
+      hint: "Split it, or store a shorter form of it.",
+    });
+  }
+  if (line && (line.length <= LONGEST_INLINE || content.length === 0)) {
+    return { event, line: Buffer.from(line), blobs: [] };
+  }
+  const stored = content.map((block) => storeBlock(writer, block));
+  line = jsonLine({ ...event, content: stored });
+  return { event, line: Buffer.from(line), blobs: stored.flatMap((block) => block.blobs ?? []) };
+}
+
+/** The events on `lines`, with any payloads still in their blobs: see {@link withPayloads}. */
+export function parseLines(lines: Buffer): LoggedEvent[] {
+  const events: LoggedEvent[] = [];
+  for (let start = 0; start < lines.length;) {
+    const end = lines.indexOf(0x0a, start) + 1 || lines.length;
+    events.push(parseStored(lines.toString("utf8", start, end)) as LoggedEvent);
+    start = end;
+  }
+  return events;
+}
+
+export function withPayloads<E extends LoggedEvent>(reader: ObjectReader, event: E): E {
+  if (!("content" in event) || !event.content.some((block) => "blobs" in block)) return event;
+  const content = event.content.map((block) => loadBlock(reader, { ...block }));
+  return { ...event, content };
+}
+
+export function blobFiles(entries: readonly Entry[]): [path: string, blob: Oid][] {
+  return entries.flatMap(({ blobs }) =>
+    blobs.map((oid): [string, Oid] => [`blobs/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`, oid]),
+  );
+}
+
+function storeBlock(writer: ObjectWriter, block: Block): StoredBlock {
+  const { [PAYLOAD_FIELD[block.type]]: payload, ...rest }: StoredBlock = { ...block };
+  const isImage = block.type === "image";
+  const bytes = isImage ? Buffer.from(block.data, "base64") : Buffer.from(jsonLine(payload));
+  if (!isImage && bytes.length <= LONGEST_INLINE / 2) return { ...block };
+
+  const blobs: Oid[] = [];
+  for (let start = 0; start < bytes.length; start += LARGEST_BLOB) {
+    blobs.push(writer.write("blob", bytes.subarray(start, start + LARGEST_BLOB)));
+  }
+  return { ...rest, type: block.type, blobs };
+}
+
+function loadBlock(reader: ObjectReader, { blobs, ...block }: StoredBlock): unknown {
+  if (!blobs) return block;
+  const bytes = Buffer.concat(blobs.map((oid) => readAs(reader, oid, "blob")));
+  const payload = block.type === "image" ? bytes.toString("base64") : parseStored(bytes);
+  return { ...block, [PAYLOAD_FIELD[block.type]]: payload };
+}

@@ -1,0 +1,70 @@
+import { hostname } from "node:os";
+import { explainSystemError, ReverieError } from "../base/errors.ts";
+import type { Claim, Claims } from "../store/claims.ts";
+import type { Store } from "../store/store.ts";
+import type { Presence } from "./summary.ts";
+
+interface Driver {
+  pid: number;
+  host: string;
+  since: string;
+  presence: Exclude<Presence, "idle">;
+}
+
+/** The right to drive one session. It ends with its process at the latest. */
+export interface Lease {
+  drain(): Promise<void>;
+  release(): Promise<void>;
+}
+
+/** Sees to it that a session has one driver at a time. */
+export class Ownership {
+  readonly #store: Store;
+  readonly #claims: Claims<Driver>;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#claims = store.claims("sessions");
+  }
+
+  /** Throws `SESSION_DRIVEN`, naming the holder, if the session has a driver. */
+  async take(id: string): Promise<Lease> {
+    const since = new Date(this.#store.now()).toISOString();
+    const driver: Driver = { pid: process.pid, host: hostname(), since, presence: "driven" };
+    const outcome = await this.#explained(this.#claims.take(id, driver));
+    if ("heldBy" in outcome) throw drivenBy(id, outcome.heldBy);
+    const claim: Claim<Driver> = outcome.claim;
+    return {
+      drain: () => this.#explained(claim.describe({ ...driver, presence: "draining" })),
+      release: () => this.#explained(claim.release()),
+    };
+  }
+
+  /** Runs `change` on a session that has no driver, and gets none until `change` ends. */
+  whileIdle<T>(id: string, change: () => Promise<T>): Promise<T> {
+    return this.#explained(
+      this.#claims.inspect(id, (driver) =>
+        driver ? Promise.reject(drivenBy(id, driver)) : change(),
+      ),
+    );
+  }
+
+  async presence(): Promise<(id: string) => Presence> {
+    const drivers = await this.#explained(this.#claims.holders());
+    return (id) => drivers.get(id)?.presence ?? "idle";
+  }
+
+  #explained<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => {
+      throw explainSystemError(error, this.#store.gitDir);
+    });
+  }
+}
+
+function drivenBy(id: string, { pid, host, since, presence }: Driver): ReverieError {
+  const doing = presence === "driven" ? "is being driven" : "is still being cleaned up";
+  const message = `Session ${id} ${doing} by process ${pid} on ${host}, since ${since}.`;
+  return new ReverieError("SESSION_DRIVEN", message, {
+    hint: "Use that process, or end it first. `reverie sessions show` can read the session meanwhile.",
+  });
+}

@@ -1,0 +1,110 @@
+import { Draft } from "../store/draft.ts";
+import type { Oid } from "../store/objects/object.ts";
+import type { Store } from "../store/store.ts";
+import { tick } from "./counter.ts";
+import type { EventBody, Settlement } from "./events.ts";
+import { commitEntries, type Tip } from "./log/branch.ts";
+import { toEntry, type Entry } from "./log/entries.ts";
+import { commitPending, type PendingFacts, type PendingTurn } from "./log/pending.ts";
+import { PENDING_REFS, SESSION_REFS } from "./names.ts";
+import { applyEvent, withProgress, type SessionState } from "./state.ts";
+import { settledTurn, withNode, type SettledTurn } from "./transcript.ts";
+
+interface OpenWork extends PendingFacts {
+  readonly commit: Oid | undefined;
+  readonly entries: Entry[];
+  readonly state: SessionState;
+}
+
+/**
+ * Writes one session's log for its driver. Each call is one transaction, and what is kept here
+ * changes only once that is durable. Calls must not overlap.
+ */
+export class Recorder {
+  readonly #store: Store;
+  /** Whether the driver is a person or a script, as opposed to another agent or a schedule. */
+  readonly #driven: boolean;
+  #tip: Tip;
+  #turn: OpenWork | undefined;
+
+  constructor(store: Store, tip: Tip, driven: boolean) {
+    this.#store = store;
+    this.#tip = tip;
+    this.#driven = driven;
+  }
+
+  get state(): SessionState {
+    return this.#turn?.state ?? this.#tip.state;
+  }
+
+  /** Adds `bodies` to the turn in progress, starting one if need be. */
+  async append(bodies: EventBody[], dispatched: boolean): Promise<void> {
+    const now = this.#store.now();
+    const turn = this.#turn;
+    const { added, commit, facts } = await this.#store.transact((draft) => {
+      const added = this.#stamp(draft, bodies, now);
+      const order = turn?.order ?? tick(draft, now).order;
+      const facts = { order, dispatched, driven: this.#driven || this.state.progress.driven };
+      const commit = commitPending(draft, turn?.commit ?? this.#tip.commit, added, facts, now);
+      draft.update(PENDING_REFS + this.state.id, { from: turn?.commit, to: commit });
+      return { added, commit, facts };
+    });
+    const state = added.reduce((before, { event }) => applyEvent(before, event), this.state);
+    const entries = turn?.entries ?? [];
+    for (const entry of added) entries.push(entry);
+    this.#turn = { ...facts, commit, entries, state };
+  }
+
+  /** Ends a turn with `bodies`. Its branch moves and its pending ref goes in one transaction. */
+  async settle(
+    bodies: EventBody[],
+    ending: { turn_id: string; settlement: Settlement; dispatched: boolean },
+  ): Promise<SettledTurn> {
+    const { entries, commit } = await this.#commit([
+      ...bodies,
+      { type: "turn_settled", ...ending },
+    ]);
+    const events = entries.map(({ event }) => withNode(event, commit));
+    return settledTurn(events.slice(events.findIndex((event) => "turn_id" in event)));
+  }
+
+  /** Records `bodies` in the turn in progress or, between turns, in a commit of their own. */
+  async note(bodies: EventBody[], subject: string): Promise<void> {
+    if (this.#turn) await this.append(bodies, this.#turn.dispatched);
+    else await this.#commit(bodies, subject);
+  }
+
+  /** Settles the turn that an earlier driver left in progress when it died. */
+  async recover({ events, ...facts }: PendingTurn): Promise<void> {
+    // The pending commits hold these events' blobs already, so nothing written here is kept.
+    const scratch = new Draft(this.#store);
+    const entries = events.map((event) => toEntry(scratch, event));
+    this.#turn = { ...facts, entries, state: events.reduce(applyEvent, this.#tip.state) };
+    const turn_id = events.find((event) => "turn_id" in event)?.turn_id ?? "";
+    await this.settle([], { turn_id, settlement: "interrupted", dispatched: facts.dispatched });
+  }
+
+  async #commit(bodies: EventBody[], subject?: string): Promise<{ entries: Entry[]; commit: Oid }> {
+    const now = this.#store.now();
+    const turn = this.#turn;
+    const { entries, tip } = await this.#store.transact((draft) => {
+      const entries = [...(turn?.entries ?? []), ...this.#stamp(draft, bodies, now)];
+      const { order, home } = tick(draft, now);
+      const revise = (state: SessionState) =>
+        withProgress({ ...state, home }, { order, driven: this.#driven || state.progress.driven });
+      const tip = commitEntries(draft, this.#tip, entries, { subject, revise });
+      draft.update(SESSION_REFS + tip.state.id, { from: this.#tip.commit, to: tip.commit });
+      draft.update(PENDING_REFS + tip.state.id, { from: turn?.commit, to: undefined });
+      return { entries, tip };
+    });
+    this.#tip = tip;
+    this.#turn = undefined;
+    return { entries, commit: tip.commit };
+  }
+
+  #stamp(draft: Draft, bodies: EventBody[], now: number): Entry[] {
+    const at = new Date(now).toISOString();
+    const first = this.state.progress.next_seq;
+    return bodies.map((body, offset) => toEntry(draft, { ...body, seq: first + offset, at }));
+  }
+}

@@ -1,0 +1,248 @@
+import { ReverieError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { jsonLine } from "../store/objects/json.ts";
+import type { Store } from "../store/store.ts";
+import type { Block, EventBody, Mode, Place, Settings } from "./events.ts";
+import { writeFork, type ForkOptions } from "./fork.ts";
+import { relabel } from "./labels.ts";
+import { readTranscript } from "./lookup.ts";
+import { turnIdAt } from "./names.ts";
+import type { Lease } from "./ownership.ts";
+import type { Recorder } from "./recorder.ts";
+import { listingOf, type SessionSummary } from "./summary.ts";
+import type { SettledTurn, Transcript } from "./transcript.ts";
+import { OpenTurn, type InOrder } from "./turn.ts";
+import {
+  parseMessage,
+  parsePrompt,
+  parseSettings,
+  parseTurnId,
+  type NewMessage,
+  type Prompt,
+} from "./validation.ts";
+
+export interface SubmitOptions {
+  /** Makes the submission safe to repeat. Without it the turn gets an id of its own. */
+  turnId?: string | undefined;
+}
+
+/** A session that this process drives. Nobody else can write to it until {@link close}. */
+export class Session {
+  readonly id: string;
+  /** Where the session works now. */
+  readonly place: Place;
+  /** The folder that it worked in before, if that is gone. */
+  readonly movedFrom: string | undefined;
+  readonly #store: Store;
+  readonly #recorder: Recorder;
+  readonly #lease: Lease;
+  readonly #leaving = new AbortController();
+  readonly #work = new Set<Promise<unknown>>();
+  #writes: Promise<unknown> = Promise.resolve();
+  #turn: OpenTurn | undefined;
+  #closing: Promise<void> | undefined;
+  #released = false;
+
+  /** @internal */
+  constructor(store: Store, recorder: Recorder, lease: Lease, place: Place) {
+    const { id, place: recorded } = recorder.state;
+    this.id = id;
+    this.place = place;
+    this.movedFrom = recorded.cwd === place.cwd ? undefined : recorded.cwd;
+    this.#store = store;
+    this.#recorder = recorder;
+    this.#lease = lease;
+  }
+
+  get mode(): Mode {
+    return this.#recorder.state.mode;
+  }
+
+  get settings(): Settings {
+    return { ...this.#recorder.state.settings };
+  }
+
+  summary(): SessionSummary {
+    const presence = this.#released ? "idle" : this.#closing ? "draining" : "driven";
+    return { ...listingOf(this.#store, this.read()).summary, presence };
+  }
+
+  read(): Transcript {
+    return readTranscript(this.#store, this.id);
+  }
+
+  /**
+   * Records a prompt and opens its turn. For a `turnId` that the session has seen:
+   * - if that turn completed, it is returned and nothing is written;
+   * - if it was interrupted before anything was dispatched, it opens again;
+   * - otherwise, or if the prompt differs, the call is refused.
+   */
+  submit(prompt: Prompt): Promise<OpenTurn>;
+  submit(prompt: Prompt, options: SubmitOptions): Promise<OpenTurn | SettledTurn>;
+  async submit(prompt: Prompt, options: SubmitOptions = {}): Promise<OpenTurn | SettledTurn> {
+    const content = parsePrompt(prompt);
+    return this.#inOrder(async () => {
+      const opening = this.#opening(content, options.turnId);
+      if ("open" in opening) return opening;
+      await this.#recorder.append(opening.bodies, true);
+      return (this.#turn = new OpenTurn(opening.turnId, this.#recorder, this.#inOrder));
+    });
+  }
+
+  /** Records a whole, completed turn in one step. A repeated `turnId` is treated as by `submit`. */
+  async record(
+    prompt: Prompt,
+    messages: NewMessage[],
+    options: SubmitOptions = {},
+  ): Promise<SettledTurn> {
+    const content = parsePrompt(prompt);
+    const parsed = messages.map(parseMessage);
+    return this.#inOrder(async () => {
+      const opening = this.#opening(content, options.turnId);
+      if ("open" in opening) return opening;
+      const turn_id = opening.turnId;
+      const bodies = parsed.map((message) => ({ type: "message" as const, turn_id, ...message }));
+      const ending = { turn_id, settlement: "completed", dispatched: true } as const;
+      return this.#recorder.settle([...opening.bodies, ...bodies], ending);
+    });
+  }
+
+  /** Changes the model, effort or permission mode from here on. */
+  async configure(changes: Partial<Settings>): Promise<void> {
+    const wanted = Object.entries(parseSettings(changes));
+    await this.#inOrder(async () => {
+      const changed = wanted.filter(
+        ([key, value]) => this.settings[key as keyof Settings] !== value,
+      );
+      if (changed.length === 0) return;
+      const subject = `Set ${changed.map(([key, value]) => `${key} ${value ?? "none"}`).join(", ")}`;
+      await this.#recorder.note(
+        [{ type: "settings_changed", settings: Object.fromEntries(changed) }],
+        subject,
+      );
+    });
+  }
+
+  /** From here on, models see `summary` in place of the events before seq `keepFrom`. */
+  compact(summary: string, keepFrom: number): Promise<void> {
+    return this.#inOrder(async () => {
+      const { context_from, next_seq } = this.#recorder.state.progress;
+      if (
+        summary.trim() === "" ||
+        !Number.isInteger(keepFrom) ||
+        keepFrom < context_from ||
+        keepFrom > next_seq
+      ) {
+        throw new ReverieError(
+          "INVALID_INPUT",
+          "A compaction needs a summary, and a seq in the live context.",
+          {
+            hint: `Keep from a seq between ${context_from} and ${next_seq}.`,
+          },
+        );
+      }
+      await this.#recorder.note(
+        [{ type: "compaction", summary, keep_from: keepFrom }],
+        "Compact the context",
+      );
+    });
+  }
+
+  /** A label `by` a model is dropped if a person has chosen one. */
+  rename(label: string, { by = "user" }: { by?: "user" | "model" } = {}): Promise<void> {
+    return this.#inOrder(() => relabel(this.#store, this.#recorder.state, label, by));
+  }
+
+  /** Forks this session, which goes on being driven. The fork is idle. */
+  fork(options: ForkOptions = {}): Promise<SessionSummary> {
+    return this.#inOrder(async () => {
+      const fork = readTranscript(this.#store, await writeFork(this.#store, this.read(), options));
+      return { ...listingOf(this.#store, fork).summary, presence: "idle" };
+    });
+  }
+
+  /** Runs `work` on the session's behalf. {@link close} aborts its signal, then waits for it. */
+  async supervise<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const running = work(this.#leaving.signal);
+    this.#work.add(running);
+    try {
+      return await running;
+    } finally {
+      this.#work.delete(running);
+    }
+  }
+
+  /** Stops its work, settles an open turn as interrupted, and lets others drive the session. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    try {
+      this.#leaving.abort();
+      if (this.#work.size > 0) await this.#lease.drain();
+      while (this.#work.size > 0) await Promise.allSettled(this.#work);
+      await this.#writes;
+      await this.#turn?.interrupt();
+    } finally {
+      this.#released = true;
+      await this.#writes;
+      await this.#lease.release();
+    }
+  }
+
+  readonly #inOrder: InOrder = (write) => {
+    if (this.#released) {
+      const hint = "Resume it to write to it again.";
+      return Promise.reject(new ReverieError("CLOSED", "The session is closed.", { hint }));
+    }
+    const result = this.#writes.then(write);
+    this.#writes = result.catch(() => undefined);
+    return result;
+  };
+
+  /** The events that start a turn, or the stored turn that makes starting it needless. */
+  #opening(
+    content: Block[],
+    chosenId: string | undefined,
+  ): { turnId: string; bodies: EventBody[] } | SettledTurn {
+    if (this.#turn && !this.#turn.isSettled) {
+      throw new ReverieError("TURN_PENDING", "The session already has a turn in progress.", {
+        hint: "Complete or interrupt that turn first.",
+      });
+    }
+    const earlier = chosenId === undefined ? undefined : this.read().turn(parseTurnId(chosenId));
+    if (earlier) checkRepeat(earlier, content);
+    if (earlier?.settlement === "completed") return earlier;
+
+    const { place, progress } = this.#recorder.state;
+    // Only a turn records a move, so that merely opening a session never adds to its history.
+    const bodies: EventBody[] =
+      jsonLine(place) === jsonLine(this.place) ? [] : [{ type: "moved", place: this.place }];
+    const turn_id = chosenId ?? turnIdAt(progress.next_seq + bodies.length);
+    bodies.push(
+      earlier
+        ? { type: "turn_retried", turn_id, content }
+        : { type: "message", turn_id, role: "user", speaker: "user", content },
+    );
+    return { turnId: turn_id, bodies };
+  }
+}
+
+function checkRepeat(earlier: SettledTurn, prompt: Block[]): void {
+  const turn = `Turn ${quote(earlier.turn_id)}`;
+  if (jsonLine(earlier.prompt) !== jsonLine(prompt)) {
+    throw new ReverieError("TURN_MISMATCH", `${turn} was submitted with a different prompt.`, {
+      hint: "Use a new turn id for a new prompt.",
+    });
+  }
+  if (earlier.settlement === "interrupted" && earlier.dispatched) {
+    throw new ReverieError(
+      "TURN_DISPATCHED",
+      `${turn} was interrupted after it may have reached a model or tool.`,
+      {
+        hint: "Repeating it could do its work twice. Submit it under a new turn id if that is fine.",
+      },
+    );
+  }
+}

@@ -1,0 +1,126 @@
+import { oneLine } from "../base/text.ts";
+import {
+  promptOf,
+  textOf,
+  type LoggedEvent,
+  type Mode,
+  type Place,
+  type Settings,
+  type Usage,
+} from "./events.ts";
+
+export const SOURCES = ["user", "cli", "subagent", "schedule", "teammate", "import"] as const;
+/** Who started a session: a person at the prompt (`user`), a script (`cli`), and so on. */
+export type Source = (typeof SOURCES)[number];
+
+export interface ForkOrigin {
+  session: string;
+  /** The last turn that the fork inherited, if there was one. */
+  turn_id: string | null;
+  /** The last seq that the fork inherited. */
+  seq: number;
+}
+
+/** `session.json`: all that is needed to list or resume a session. Its size is bounded. */
+export interface SessionState {
+  id: string;
+  handle: string;
+  /** The label that the session started with. A later one is on its card. */
+  label: string;
+  /** Whether a person chose that label, as opposed to it being the first prompt. */
+  named: boolean;
+  source: Source;
+  mode: Mode;
+  project: string;
+  /** The session whose agent started this one. */
+  parent: string | null;
+  forked_from: ForkOrigin | null;
+  created_at: string;
+  place: Place;
+  settings: Settings;
+  /** The store in which `settings` were chosen. The permission mode holds only there. */
+  home: string | null;
+  /** What changes with every turn, kept together so that it makes one small delta. */
+  progress: Progress;
+}
+
+export interface Progress {
+  next_seq: number;
+  chunks: number;
+  turns: number;
+  /** The first seq that models still see. */
+  context_from: number;
+  usage: Required<Usage>;
+  updated_at: string;
+  /** The session's place among all others, from the store's counter. */
+  order: number;
+  /** Whether a person or a script has driven the session. */
+  driven: boolean;
+}
+
+export const LABEL_LIMIT = 200;
+const PROMPT_LABEL_LIMIT = 80;
+
+export const NO_SETTINGS: Settings = {
+  provider: null,
+  model: null,
+  effort: null,
+  permission_mode: null,
+};
+
+export function noProgress(at: string, order: number): Progress {
+  return {
+    next_seq: 1,
+    chunks: 0,
+    turns: 0,
+    context_from: 1,
+    usage: { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0 },
+    updated_at: at,
+    order,
+    driven: false,
+  };
+}
+
+export function withProgress(state: SessionState, changes: Partial<Progress>): SessionState {
+  return { ...state, progress: { ...state.progress, ...changes } };
+}
+
+export function applyEvent(before: SessionState, event: LoggedEvent): SessionState {
+  const state = withProgress(before, { next_seq: event.seq + 1, updated_at: event.at });
+  switch (event.type) {
+    case "message":
+      if (event.usage) state.progress.usage = addUsage(state.progress.usage, event.usage);
+      if (state.label === "")
+        state.label = oneLine(textOf(promptOf(event) ?? []), PROMPT_LABEL_LIMIT);
+      break;
+    case "turn_settled":
+      state.progress.turns++;
+      break;
+    case "compaction":
+      state.progress.context_from = Math.min(event.keep_from, event.seq);
+      break;
+    case "settings_changed":
+      state.settings = { ...state.settings, ...event.settings };
+      break;
+    case "moved":
+      state.place = event.place;
+      break;
+    case "turn_retried":
+      // The attempt before was counted when it settled.
+      state.progress.turns--;
+      break;
+    case "injected":
+    case "foreign_record":
+      break;
+  }
+  return state;
+}
+
+function addUsage(total: Required<Usage>, usage: Usage): Required<Usage> {
+  return {
+    input_tokens: total.input_tokens + usage.input_tokens,
+    output_tokens: total.output_tokens + usage.output_tokens,
+    cache_read_tokens: total.cache_read_tokens + (usage.cache_read_tokens ?? 0),
+    cache_write_tokens: total.cache_write_tokens + (usage.cache_write_tokens ?? 0),
+  };
+}

@@ -1,0 +1,83 @@
+import type { RefReader } from "../store/draft.ts";
+import { readCard } from "./cards.ts";
+import type { Mode, Settings, Usage } from "./events.ts";
+import type { ForkOrigin, Source } from "./state.ts";
+import type { Transcript } from "./transcript.ts";
+
+/** `draining` is a session whose driver is leaving, and still has work to clean up. */
+export type Presence = "idle" | "driven" | "draining";
+
+/** A session as lists show it. */
+export interface SessionSummary extends Settings {
+  id: string;
+  label: string;
+  /** Short, and unique in the store. */
+  handle: string;
+  mode: Mode;
+  source: Source;
+  project: string;
+  cwd: string;
+  /** How many turns have settled. */
+  turns: number;
+  head_node_id: string | null;
+  forked_from: ForkOrigin | null;
+  parent: string | null;
+  usage: Required<Usage>;
+  removed: boolean;
+  created_at: string;
+  updated_at: string;
+  presence: Presence;
+}
+
+/** What an index keeps of a session: all that lists show or go by, except its presence. */
+export interface Listing {
+  summary: Omit<SessionSummary, "presence">;
+  order: number;
+  driven: boolean;
+  checkout: string;
+  /** The project that it began in and, if it has moved to another, that one too. */
+  projects: string[];
+}
+
+export function listingOf(reader: RefReader, transcript: Transcript): Listing {
+  const { state, headNode } = transcript;
+  const { id, handle, mode, source, project, parent, forked_from, created_at, place } = state;
+  const { usage, updated_at, order, driven } = state.progress;
+  const card = readCard(reader, state);
+  return {
+    summary: {
+      id,
+      label: card.label?.text ?? state.label,
+      handle,
+      mode,
+      source,
+      project,
+      cwd: place.cwd,
+      ...state.settings,
+      turns: transcript.tip.state.progress.turns,
+      head_node_id: headNode,
+      forked_from,
+      parent,
+      usage,
+      removed: card.removed ?? false,
+      created_at,
+      updated_at,
+    },
+    order,
+    driven,
+    checkout: place.checkout,
+    projects: [...new Set([project, place.project])],
+  };
+}
+
+/** Answers about many sessions at once. Each reflects the store as it is when it is asked for. */
+export interface SessionIndex {
+  /** Up to `limit` listings that `accept` takes, latest first, from `projects` or from all. */
+  recent(
+    projects: readonly string[] | undefined,
+    accept: (listing: Listing) => boolean,
+    limit: number,
+  ): Promise<Listing[]>;
+  /** The listings whose id, handle or label starts with `prefix`, in any letter case. */
+  named(prefix: string): Promise<Listing[]>;
+}

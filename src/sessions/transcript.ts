@@ -1,0 +1,156 @@
+import { firstPage, type Page, type PageOptions } from "../base/page.ts";
+import type { RefReader } from "../store/draft.ts";
+import { damaged, type ObjectReader, type Oid } from "../store/objects/object.ts";
+import { buildContext } from "./context.ts";
+import { readCounter } from "./counter.ts";
+import {
+  INTERRUPTION_MARKER,
+  promptOf,
+  textOf,
+  type Block,
+  type ContextMessage,
+  type LoggedEvent,
+  type SessionEvent,
+  type Settlement,
+} from "./events.ts";
+import { chunksOf, likelyStartOf, nodesOf, readTip, type Tip } from "./log/branch.ts";
+import { withPayloads } from "./log/entries.ts";
+import { readPending, type PendingTurn } from "./log/pending.ts";
+import { applyEvent, withProgress, type SessionState } from "./state.ts";
+
+/** One line of a session's log of turns. */
+export interface TurnSummary {
+  node_id: string;
+  turn_id: string;
+  /** The seq of the turn's settlement, its last event. */
+  seq: number;
+  settlement: Settlement;
+  prompt: string;
+  at: string;
+}
+
+/** A turn that has ended, with all that it recorded. */
+export interface SettledTurn {
+  open: false;
+  turn_id: string;
+  node_id: string;
+  settlement: Settlement;
+  /** Whether a model or tool may have acted on the turn. */
+  dispatched: boolean;
+  prompt: Block[];
+  events: SessionEvent[];
+}
+
+/** A session as it was at one moment. Reading needs no ownership, and later writes do not show. */
+export class Transcript {
+  /** The session's state, with any turn in progress counted in. */
+  readonly state: SessionState;
+  /** @internal */
+  readonly tip: Tip;
+  /** @internal */
+  readonly pending: PendingTurn | undefined;
+  readonly #reader: ObjectReader;
+
+  /** @internal */
+  constructor(reader: RefReader, head: Oid, pending: Oid | undefined) {
+    this.#reader = reader;
+    this.pending = pending ? readPending(reader, pending) : undefined;
+    const tip = readTip(reader, head);
+    const { settings, home } = tip.state;
+    if (settings.permission_mode !== null && home !== readCounter(reader)?.home) {
+      settings.permission_mode = null;
+    }
+    this.tip = tip;
+    this.state = this.pending ? withPending(tip.state, this.pending) : tip.state;
+  }
+
+  /** The commit of the latest settled turn. */
+  get headNode(): string | null {
+    for (const node of nodesOf(this.#reader, this.tip.commit)) if (node.isTurn) return node.oid;
+    return null;
+  }
+
+  /** The events after seq `after`, oldest first, read as they are asked for. */
+  *events({ after = 0 }: { after?: number } = {}): Generator<SessionEvent> {
+    const nodes = new Map<number, Oid>();
+    for (const { seq, oid, isTurn } of nodesOf(this.#reader, this.tip.commit)) {
+      if (seq <= after) break;
+      if (isTurn) nodes.set(seq, oid);
+    }
+    for (const event of this.logged(after + 1)) yield withNode(event, nodes.get(event.seq));
+  }
+
+  /** What a model would be shown now. It reads only the live context, however long the log is. */
+  context(): ContextMessage[] {
+    return buildContext(this.logged(this.state.progress.context_from));
+  }
+
+  /** The settled turns, newest first. A turn that was tried again is listed once. */
+  turns(options: PageOptions = {}): Page<TurnSummary> {
+    return firstPage(this.#turnsNewestFirst(), options);
+  }
+
+  /** The latest attempt at the settled turn `turnId`. */
+  turn(turnId: string): SettledTurn | undefined {
+    const start = likelyStartOf(this.#reader, this.tip, turnId);
+    if (start === undefined) return undefined;
+    const events: SessionEvent[] = [];
+    for (const event of this.events({ after: start - 1 })) {
+      if (events.length === 0 && !("turn_id" in event && event.turn_id === turnId)) break;
+      events.push(event);
+      if (event.type === "turn_settled") return settledTurn(events);
+    }
+    return undefined;
+  }
+
+  /** @internal The events from `seq` on, as they are stored. */
+  *logged(seq: number): Generator<LoggedEvent> {
+    for (const event of chunksOf(this.#reader, this.tip).from(seq)) {
+      yield withPayloads(this.#reader, event);
+    }
+    for (const event of this.pending?.events ?? []) if (event.seq >= seq) yield event;
+  }
+
+  *#turnsNewestFirst(): Generator<TurnSummary> {
+    const nodes = nodesOf(this.#reader, this.tip.commit);
+    const seen = new Set<string>();
+    let turn: TurnSummary | undefined;
+    for (const event of chunksOf(this.#reader, this.tip).newestFirst()) {
+      if (event.type === "turn_settled") {
+        if (turn) yield turn;
+        let node = nodes.next();
+        while (!node.done && !node.value.isTurn) node = nodes.next();
+        if (node.done) throw damaged(`the turn at seq ${event.seq} has no commit`);
+        const { turn_id, seq, settlement, at } = event;
+        turn = seen.has(turn_id)
+          ? undefined
+          : { node_id: node.value.oid, turn_id, seq, settlement, prompt: "", at };
+        seen.add(turn_id);
+      } else if (turn && promptOf(event)) {
+        turn.prompt = textOf(promptOf(withPayloads(this.#reader, event)) ?? []);
+      }
+    }
+    if (turn) yield turn;
+  }
+}
+
+export function withNode(event: LoggedEvent, node: Oid | undefined): SessionEvent {
+  if (event.type !== "turn_settled") return event;
+  if (!node) throw damaged(`the turn at seq ${event.seq} has no commit`);
+  const marker = event.settlement === "interrupted" ? { marker: INTERRUPTION_MARKER } : {};
+  return { ...event, node_id: node, ...marker };
+}
+
+/** `events` run from a turn's prompt to its settlement. */
+export function settledTurn(events: SessionEvent[]): SettledTurn {
+  const [first, last] = [events[0], events.at(-1)];
+  if (!first || last?.type !== "turn_settled")
+    throw new RangeError("These events are no whole turn");
+  const { turn_id, node_id, settlement, dispatched } = last;
+  const prompt = promptOf(first) ?? [];
+  return { open: false, turn_id, node_id, settlement, dispatched, prompt, events };
+}
+
+function withPending(state: SessionState, { events, order, driven }: PendingTurn): SessionState {
+  return withProgress(events.reduce(applyEvent, state), { order, driven });
+}

@@ -1,0 +1,96 @@
+import { ReverieError } from "../base/errors.ts";
+import type { EventBody, Settlement } from "./events.ts";
+import type { Recorder } from "./recorder.ts";
+import type { SettledTurn } from "./transcript.ts";
+import { parseMessage, type NewMessage } from "./validation.ts";
+
+/** Runs a session's writes one after another, in the order of the calls. */
+export type InOrder = <T>(write: () => Promise<T>) => Promise<T>;
+
+/** A turn in progress. Whatever a call adds is durable when its promise resolves. */
+export class OpenTurn {
+  readonly open = true;
+  readonly turn_id: string;
+  readonly #recorder: Recorder;
+  readonly #inOrder: InOrder;
+  /** Whether anything but the prompt was recorded, which proves that the turn was acted on. */
+  #answered = false;
+  #dispatched = true;
+  #settled: SettledTurn | undefined;
+
+  /** @internal */
+  constructor(turnId: string, recorder: Recorder, inOrder: InOrder) {
+    this.turn_id = turnId;
+    this.#recorder = recorder;
+    this.#inOrder = inOrder;
+  }
+
+  get isSettled(): boolean {
+    return this.#settled !== undefined;
+  }
+
+  /** Records messages: all of them, or none if the call fails. */
+  async append(...messages: NewMessage[]): Promise<void> {
+    const bodies = this.#bodies(messages);
+    await this.#inOrder(async () => {
+      this.#requireOpen();
+      await this.#recorder.append(bodies, true);
+      this.#answered = true;
+    });
+  }
+
+  /**
+   * A turn counts as dispatched from its start, so that a crash never leads to its work being done
+   * twice. Pass `false` once you know that no model or tool has acted on it, and `true` again
+   * before one may. A turn that is interrupted while `false` can be submitted again.
+   */
+  setDispatched(dispatched: boolean): Promise<void> {
+    return this.#inOrder(async () => {
+      this.#requireOpen();
+      if (this.#answered || dispatched === this.#dispatched) return;
+      await this.#recorder.append([], dispatched);
+      this.#dispatched = dispatched;
+    });
+  }
+
+  /** Ends the turn as answered. Its last messages and its settlement are durable together. */
+  complete(...messages: NewMessage[]): Promise<SettledTurn> {
+    return this.#settle("completed", messages);
+  }
+
+  /** Ends the turn without an answer. If it has ended already, that result stands. */
+  interrupt(...messages: NewMessage[]): Promise<SettledTurn> {
+    return this.#settle("interrupted", messages);
+  }
+
+  async #settle(settlement: Settlement, messages: NewMessage[]): Promise<SettledTurn> {
+    const bodies = this.#bodies(messages);
+    return this.#inOrder(async () => {
+      if (this.#settled && settlement === "interrupted") return this.#settled;
+      this.#requireOpen();
+      const dispatched =
+        this.#dispatched || this.#answered || bodies.length > 0 || settlement === "completed";
+      const ending = { turn_id: this.turn_id, settlement, dispatched };
+      return (this.#settled = await this.#recorder.settle(bodies, ending));
+    });
+  }
+
+  #bodies(messages: NewMessage[]): EventBody[] {
+    return messages.map((message) => ({
+      type: "message",
+      turn_id: this.turn_id,
+      ...parseMessage(message),
+    }));
+  }
+
+  #requireOpen(): void {
+    if (!this.#settled) return;
+    throw new ReverieError(
+      "CLOSED",
+      `The turn has already settled as ${this.#settled.settlement}.`,
+      {
+        hint: "Submit a new prompt to start another.",
+      },
+    );
+  }
+}
