@@ -1,0 +1,139 @@
+import { mkdir, rm } from "node:fs/promises";
+import { crc32 } from "node:zlib";
+import type { AbstractLevel } from "abstract-level";
+import { ReverieError } from "../base/errors.ts";
+import type { Store } from "../store/store.ts";
+
+type Level = AbstractLevel<string | Buffer | Uint8Array>;
+
+/** LevelDB admits one process. Past this wait, building the answer without it is the better bet. */
+const PATIENCE_MS = 3000;
+const PAGE_ROWS = 1000;
+/** After a write this large, compacting now spares the next process from replaying it. */
+const COMPACT_AFTER_ROWS = 500;
+/** Sorts after every key. */
+const LAST_CHARACTER = "\u{10ffff}";
+
+/** Thrown on finding that a database contradicts itself. It is then rebuilt. */
+export class IndexDamage extends Error {}
+
+/** Sorted rows of JSON. Each has a checksum, because LevelDB does not verify what it reads. */
+export class Table {
+  rowsWritten = 0;
+  readonly #level: Level;
+
+  constructor(level: Level) {
+    this.#level = level;
+  }
+
+  async getMany<T>(keys: string[]): Promise<(T | undefined)[]> {
+    const values = await this.#level.getMany(keys);
+    return keys.map((key, row) =>
+      values[row] === undefined ? undefined : (decode(key, values[row]) as T),
+    );
+  }
+
+  /** The rows whose keys start with `prefix`, a page at a time. */
+  async *scan<T>(
+    prefix: string,
+    firstPageRows = PAGE_ROWS,
+  ): AsyncGenerator<[key: string, value: T][]> {
+    const range = { gte: prefix, lt: prefix + LAST_CHARACTER, highWaterMarkBytes: 1 << 20 };
+    const iterator = this.#level.iterator(range);
+    try {
+      for (let size = Math.min(firstPageRows, PAGE_ROWS); ; size = PAGE_ROWS) {
+        const page = await iterator.nextv(size);
+        if (page.length === 0) return;
+        yield page.map(([key, value]) => [key, decode(key, value) as T]);
+      }
+    } finally {
+      await iterator.close();
+    }
+  }
+
+  /** Writes all of `rows` or none. `undefined` deletes a row. */
+  async write(rows: ReadonlyMap<string, unknown>): Promise<void> {
+    const batch = this.#level.batch();
+    for (const [key, value] of rows) {
+      if (value === undefined) batch.del(key);
+      else batch.put(key, encode(key, value));
+    }
+    await batch.write();
+    this.rowsWritten += rows.size;
+  }
+}
+
+/**
+ * Runs `work` on the database in `folder`, which is open only for that long. A damaged database is
+ * deleted and `work` starts again on an empty one. If the disk or another process stands in the
+ * way, `work` runs on an empty database in memory. So `work` must bring any table up to date.
+ */
+export async function withTable<T>(
+  store: Store,
+  name: string,
+  folder: string,
+  work: (table: Table) => Promise<T>,
+): Promise<T> {
+  // What the store itself refuses would be refused whichever database asked.
+  const attempt = async (run: () => Promise<T>) => {
+    try {
+      return { value: await run() };
+    } catch (error) {
+      if (error instanceof ReverieError) return { refusal: error };
+      throw error;
+    }
+  };
+  const onDisk = () =>
+    attempt(() => withLevel(folder, work)).catch(async () => {
+      await rm(folder, { recursive: true, force: true });
+      return attempt(() => withLevel(folder, work));
+    });
+
+  const outcome = await store
+    .withLock(name, onDisk, { patienceMs: PATIENCE_MS })
+    .catch(() => undefined);
+  if (outcome?.refusal) throw outcome.refusal;
+  if (outcome) return outcome.value;
+
+  const { MemoryLevel } = await import("memory-level");
+  const memory = new MemoryLevel();
+  await memory.open();
+  return work(new Table(memory));
+}
+
+async function withLevel<T>(folder: string, work: (table: Table) => Promise<T>): Promise<T> {
+  const { Level } = await import("level");
+  // LevelDB would make it readable by everyone.
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const level = new Level(folder);
+  await level.open();
+  try {
+    const table = new Table(level);
+    const value = await work(table);
+    if (table.rowsWritten > COMPACT_AFTER_ROWS)
+      await (level as unknown as Compactable).compactRange("", "!");
+    return value;
+  } finally {
+    await level.close();
+  }
+}
+
+/** On Node, `level` is classic-level. Compacting any range also writes out what is in memory. */
+interface Compactable {
+  compactRange(start: string, end: string): Promise<void>;
+}
+
+function encode(key: string, value: unknown): string {
+  const json = JSON.stringify(value);
+  return `${checksum(key, json)}${json}`;
+}
+
+function decode(key: string, row: string): unknown {
+  const json = row.slice(8);
+  if (!row.startsWith(checksum(key, json))) throw new IndexDamage(`Row ${key} fails its checksum`);
+  return JSON.parse(json);
+}
+
+function checksum(key: string, json: string): string {
+  return crc32(json, crc32(key)).toString(16).padStart(8, "0");
+}
