@@ -17,6 +17,8 @@ export type ModelOutput =
   | { type: "reasoning"; text: string }
   /** The provider refused the request for now; it is sent again after `delayMs`. */
   | { type: "retry"; reason: string; delayMs: number }
+  /** The wait after a `retry` is over. The request goes out once the next output is asked for. */
+  | { type: "resend" }
   /** The answer is whole. `truncated` says that the model ran into its output limit. */
   | { type: "finish"; usage: Usage; truncated?: boolean };
 

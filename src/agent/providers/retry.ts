@@ -46,6 +46,7 @@ export async function* withRetries(
       await sleep(delayMs, undefined, { signal }).catch(() => {
         throw interrupted(false);
       });
+      yield { type: "resend" };
     }
   }
 }

@@ -1,0 +1,27 @@
+import { Readable } from "node:stream";
+import { oneLine, plural } from "../../base/text.ts";
+import { textOf } from "../../sessions/events.ts";
+import type { Model, ModelOutput, ModelRequest } from "../model.ts";
+
+const HOW_TO_CHOOSE = [
+  "This is reverie's offline demo: no model is answering. To talk to a real one, set",
+  "ANTHROPIC_API_KEY or OPENAI_API_KEY and pass `--provider anthropic --model NAME` or",
+  "`--provider openai --model NAME`. `reverie config set` makes the choice last, and its",
+  "`base_url` reaches a local server such as Ollama.",
+].join(" ");
+
+/** Offline and deterministic: it says what it was given, which shows that resuming and memory work. */
+export const demoModel: Model = {
+  provider: "demo",
+  name: "demo",
+  stream: (request) => Readable.from(answer(request)),
+};
+
+function* answer({ messages, background = "" }: ModelRequest): Generator<ModelOutput> {
+  const prompt = oneLine(textOf(messages.at(-1)?.content ?? []), 240);
+  const notes = background.split("<note ").length - 1;
+  const given = `${plural(messages.length - 1, "earlier message")} and ${plural(notes, "memory note")}`;
+  yield { type: "text", text: `[demo] You said: ${prompt}\n\n` };
+  yield { type: "text", text: `I was given ${given}. ${HOW_TO_CHOOSE}` };
+  yield { type: "finish", usage: { input_tokens: 0, output_tokens: 0 } };
+}

@@ -1,0 +1,177 @@
+import { messageOf } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
+import type { OnWarning } from "../base/warning.ts";
+import type { Memory } from "../memory/memory.ts";
+import { textOf, type SessionEvent } from "../sessions/events.ts";
+import { publicEvents } from "../sessions/export/public-events.ts";
+import type { Session } from "../sessions/session.ts";
+import type { SettledTurn } from "../sessions/transcript.ts";
+import type { OpenTurn } from "../sessions/turn.ts";
+import { parsePrompt, type Prompt } from "../sessions/validation.ts";
+import { collectAnswer } from "./answer.ts";
+import { memoryBackground } from "./background.ts";
+import { labelSession } from "./labeller.ts";
+import type { Model, ModelRequest } from "./model.ts";
+import { resultOf, type TurnResult } from "./result.ts";
+import { textTokens } from "./tokens.ts";
+import { checkPromptFits, DEFAULT_CONTEXT_WINDOW, fitToBudget, requestBudget } from "./window.ts";
+
+/** What a turn reports as it runs: its public events once they are durable, and progress between. */
+export type TurnProgress =
+  | SessionEvent
+  | { type: "text_delta"; text: string }
+  | { type: "retry"; reason: string; delay_ms: number };
+
+export interface RunOptions {
+  model: Model;
+  /** Titles a new session after its first turn. */
+  smallModel?: Model | undefined;
+  /** Replaces reverie's own instructions to the model. */
+  instructions?: string | undefined;
+  /** Makes the call safe to repeat: see {@link Session.submit}. */
+  turnId?: string | undefined;
+  /** In tokens. 128,000 unless given. */
+  contextWindow?: number | undefined;
+  /** Aborting it interrupts the turn. */
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: TurnProgress) => void) | undefined;
+}
+
+interface Surroundings {
+  session: Session;
+  memory: Memory;
+  warn: OnWarning;
+}
+
+const SPEAKER = "reverie";
+const INSTRUCTIONS =
+  "You are reverie, an assistant in a developer's terminal. Answer directly and accurately, in " +
+  "Markdown, and say so when you are unsure. You have no tools: if the conversation shows tool " +
+  "calls, another agent made them earlier, and you cannot make any now.";
+/** The share of a request that notes may take. */
+const MEMORY_SHARE = 1 / 10;
+
+/**
+ * Answers one prompt. A turn that ends without an answer settles as interrupted, and the call then
+ * throws a `ModelError` that says why.
+ */
+export function runTurn(
+  surroundings: Surroundings,
+  prompt: Prompt,
+  options: RunOptions,
+): Promise<TurnResult> {
+  const { session } = surroundings;
+  return session.supervise(async (leaving) => {
+    const content = parsePrompt(prompt);
+    checkPromptFits({ role: "user", content }, options.contextWindow ?? DEFAULT_CONTEXT_WINDOW);
+    const turn = await session.submit(content, { turnId: options.turnId });
+    if (!turn.open) return resultOf(session.id, turn, true);
+
+    const signal = options.signal ? AbortSignal.any([leaving, options.signal]) : leaving;
+    const settled = await answer(surroundings, turn, { ...options, signal });
+    if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(content));
+    return resultOf(session.id, settled, false);
+  });
+}
+
+async function answer(
+  surroundings: Surroundings,
+  turn: OpenTurn,
+  options: RunOptions,
+): Promise<SettledTurn> {
+  const { model, onProgress = () => {} } = options;
+  const report = (events: Iterable<SessionEvent>) => {
+    for (const event of publicEvents(events)) onProgress(event);
+  };
+  const reported = (settled: SettledTurn) => {
+    report(settled.events.slice(1));
+    return settled;
+  };
+
+  let request: ModelRequest;
+  try {
+    const transcript = surroundings.session.read();
+    report(transcript.events({ after: transcript.state.progress.next_seq - 2 }));
+    request = buildRequest(surroundings, transcript.context(), options);
+  } catch (error) {
+    await turn.setDispatched(false);
+    await turn.interrupt();
+    throw error;
+  }
+
+  const outcome = await collectAnswer(model, request, async (output) => {
+    if (output.type === "text") onProgress({ type: "text_delta", text: output.text });
+    if (output.type === "resend") await turn.setDispatched(true);
+    if (output.type !== "retry") return;
+    await turn.setDispatched(false);
+    onProgress({ type: "retry", reason: output.reason, delay_ms: output.delayMs });
+  });
+
+  const { content } = outcome;
+  const message = {
+    role: "assistant",
+    speaker: SPEAKER,
+    provider: model.provider,
+    model: model.name,
+    content,
+  } as const;
+  if ("usage" in outcome) {
+    const { usage, truncated } = outcome;
+    return reported(await turn.complete({ ...message, usage, ...(truncated && { truncated }) }));
+  }
+  if (!outcome.failure.dispatched) await turn.setDispatched(false);
+  reported(
+    await turn.interrupt(...(content.length > 0 ? [{ ...message, partial: true as const }] : [])),
+  );
+  throw outcome.failure;
+}
+
+function buildRequest(
+  { session, memory, warn }: Surroundings,
+  context: ModelRequest["messages"],
+  options: RunOptions,
+): ModelRequest {
+  const { instructions = INSTRUCTIONS, contextWindow = DEFAULT_CONTEXT_WINDOW, signal } = options;
+  const budget = requestBudget(contextWindow);
+  const { text: background, left } = memoryBackground(
+    memory.list({ limit: 0 }).items,
+    budget * MEMORY_SHARE,
+  );
+  if (left.length > 0) {
+    warn({
+      message: `The model was not given ${plural(left.length, "older note")}, for lack of room.`,
+      hint: "Pin the notes that it must always have, or forget some.",
+    });
+  }
+
+  const room = budget - textTokens(instructions + (background ?? ""));
+  const { messages, shortened, omitted } = fitToBudget(context, room);
+  if (shortened + omitted > 0) {
+    const cuts = [
+      ...(shortened > 0 ? [`${plural(shortened, "old tool result")} shortened`] : []),
+      ...(omitted > 0 ? [`${plural(omitted, "old message")} left out`] : []),
+    ];
+    warn({
+      message: `To fit ${contextWindow} tokens, the model sees this conversation with ${cuts.join(" and ")}.`,
+      hint: "The transcript is whole. Raise context_window if the model takes more.",
+    });
+  }
+  return {
+    instructions,
+    background,
+    messages,
+    effort: session.settings.effort ?? undefined,
+    signal,
+  };
+}
+
+/** Runs on after the turn has returned, so that nobody waits for a title. */
+function labelIfNew({ session, warn }: Surroundings, model: Model, prompt: string): void {
+  const { named, progress } = session.read().state;
+  if (named || progress.turns !== 1 || prompt.trim() === "") return;
+  session
+    .supervise(() => labelSession(session, model, prompt))
+    .catch((error: unknown) =>
+      warn({ message: `The small model gave no label. ${messageOf(error)}` }),
+    );
+}

@@ -1,0 +1,22 @@
+import type { ContextMessage } from "../sessions/events.ts";
+
+/** Prose runs at about four bytes a token and code at about three, with common tokenizers. */
+const BYTES_PER_TOKEN = 3.5;
+const TOKENS_PER_IMAGE = 1600;
+const TOKENS_PER_BLOCK = 8;
+
+/** An estimate: exact counts would need each provider's own tokenizer. */
+export function textTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+export function messageTokens({ content }: ContextMessage): number {
+  let total = content.length * TOKENS_PER_BLOCK;
+  for (const block of content) {
+    if (block.type === "image") total += TOKENS_PER_IMAGE;
+    else if (block.type === "text") total += textTokens(block.text);
+    else if (block.type === "tool_result") total += textTokens(block.output);
+    else total += textTokens(JSON.stringify(block.input));
+  }
+  return total;
+}

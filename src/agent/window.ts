@@ -1,0 +1,85 @@
+/** Fits a conversation into a model's context window. The stored transcript is never changed. */
+
+import { ReverieError } from "../base/errors.ts";
+import type { ContextMessage } from "../sessions/events.ts";
+import { messageTokens } from "./tokens.ts";
+
+export const DEFAULT_CONTEXT_WINDOW = 128_000;
+
+export interface Fitted {
+  messages: ContextMessage[];
+  /** How many old tool results were shortened. */
+  shortened: number;
+  /** How many old messages were left out. */
+  omitted: number;
+}
+
+/** Cuts move in steps of this many messages, so that most turns reuse the provider's cache. */
+const STEP = 16;
+const KEPT_OUTPUT_CHARACTERS = 400;
+const OMISSION = "[Part of the conversation is left out here, to fit the context window.]";
+
+/** The tokens that a request may take, leaving the rest of `window` for the answer. */
+export function requestBudget(window: number): number {
+  return window - Math.min(Math.ceil(window / 8), 16_000);
+}
+
+export function checkPromptFits(prompt: ContextMessage, window: number): void {
+  const tokens = messageTokens(prompt);
+  if (tokens <= window) return;
+  const message = `The prompt is too large: about ${tokens} tokens, for a context window of ${window}.`;
+  throw new ReverieError("TOO_LARGE", message, {
+    hint: "Send less, or raise context_window if the model takes more.",
+  });
+}
+
+/** Shortens old tool output first and, only if that is not enough, leaves out the oldest turns. */
+export function fitToBudget(context: ContextMessage[], budget: number): Fitted {
+  const messages = [...context];
+  const sizes = messages.map(messageTokens);
+  let total = sizes.reduce((sum, size) => sum + size, 0);
+  const shortened: number[] = [];
+
+  for (const [position, message] of context.entries()) {
+    if (total <= budget && position % STEP === 0) break;
+    const short = shorten(message);
+    const saved = (sizes[position] ?? 0) - messageTokens(short);
+    if (saved <= 0) continue;
+    messages[position] = short;
+    sizes[position] = messageTokens(short);
+    shortened.push(position);
+    total -= saved;
+  }
+  if (total <= budget) return { messages, shortened: shortened.length, omitted: 0 };
+
+  // The first message states the task, or sums up what came before, so it stays if it can.
+  const start = (sizes[0] ?? 0) < budget / 4 ? 1 : 0;
+  let end = start;
+  let steppedPast = false;
+  for (; end < messages.length - 1; end++) {
+    steppedPast ||= total <= budget && (end % STEP === 0 || total <= budget / 2);
+    // Resuming at a prompt never parts a call from its result.
+    if (steppedPast && messages[end]?.role === "user") break;
+    total -= sizes[end] ?? 0;
+  }
+  if (end > start) {
+    messages.splice(start, end - start, {
+      role: "user",
+      content: [{ type: "text", text: OMISSION }],
+    });
+  }
+  return { messages, shortened: shortened.filter((at) => at >= end).length, omitted: end - start };
+}
+
+function shorten(message: ContextMessage): ContextMessage {
+  if (message.role !== "tool") return message;
+  const content = message.content
+    .filter((block) => block.type === "tool_result")
+    .map((block) => {
+      const rest = block.output.length - KEPT_OUTPUT_CHARACTERS;
+      if (rest < KEPT_OUTPUT_CHARACTERS) return block;
+      const start = block.output.slice(0, KEPT_OUTPUT_CHARACTERS);
+      return { ...block, output: `${start}\n[${rest} more characters are left out.]` };
+    });
+  return { role: "tool", content };
+}

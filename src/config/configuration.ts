@@ -1,0 +1,145 @@
+import { hash } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { ReverieError, unlessMissing } from "../base/errors.ts";
+import type { Projects } from "../projects/projects.ts";
+import { readDocument, writeDocument } from "../store/document.ts";
+import type { RefReader } from "../store/draft.ts";
+import type { Store } from "../store/store.ts";
+import { editConfigFile, parseConfigText, readConfigText } from "./file.ts";
+import { parseKey, parseTyped, parseValues, type Config } from "./keys.ts";
+import type { Layer } from "./layers.ts";
+
+export type Choices = Partial<Pick<Config, "provider" | "model" | "effort" | "mode">>;
+
+/** What this machine keeps for one project. */
+interface Local {
+  choices?: Choices;
+  /** The hash of the project's configuration file as the user trusted it. */
+  trusted?: string;
+}
+
+const LOCAL_REF = "refs/local/choices";
+/** With these, a cloned repository could send the user's prompts and keys elsewhere, or run things. */
+const NEEDS_TRUST: readonly string[] = [
+  "provider",
+  "base_url",
+  "permission_mode",
+  "dream_write_mode",
+];
+
+/** The configuration of one folder: the user's file, the project's, and remembered choices. */
+export class Configuration {
+  readonly userFile: string;
+  readonly #store: Store;
+  readonly #projects: Projects;
+  readonly #cwd: string;
+
+  /** @internal */
+  constructor(store: Store, projects: Projects, home: string, cwd: string) {
+    this.userFile = join(home, "config.toml");
+    this.#store = store;
+    this.#projects = projects;
+    this.#cwd = cwd;
+  }
+
+  /** Lowest first. */
+  layers(): Layer[] {
+    const { project, root } = this.#projects.locate(this.#cwd);
+    const { choices = {}, trusted } = readLocal(this.#store)[project] ?? {};
+    return [
+      {
+        origin: this.userFile,
+        values: parseConfigText(readConfigText(this.userFile), this.userFile),
+      },
+      this.#projectLayer(root, trusted),
+      { origin: "remembered for this project", values: choices },
+    ];
+  }
+
+  /** Sets a key in the user's file, or removes it. Choices remembered for that key give way. */
+  async set(name: string, text: string | undefined): Promise<void> {
+    const key = parseKey(name, "the command");
+    const value = text === undefined ? undefined : parseTyped({ [key]: text }, "the command")[key];
+    await editConfigFile(this.userFile, key, value);
+
+    if (!Object.values(readLocal(this.#store)).some(({ choices }) => choices && key in choices))
+      return;
+    // A remembered model or effort is of no use under another provider.
+    const outdated: string[] = key === "provider" ? [key, "model", "effort"] : [key];
+    await this.#store.transact((draft) => {
+      const all = readLocal(draft);
+      for (const local of Object.values(all)) {
+        const kept = Object.entries(local.choices ?? {}).filter(
+          ([choice]) => !outdated.includes(choice),
+        );
+        local.choices = Object.fromEntries(kept);
+      }
+      writeDocument(draft, LOCAL_REF, all);
+    });
+  }
+
+  /** Makes `choices` the defaults of this project's new sessions, on this machine. */
+  async remember(choices: Choices): Promise<void> {
+    parseValues(choices, "the choice");
+    await this.#changeLocal(({ choices: before = {} }) => {
+      const switches =
+        choices.provider !== undefined &&
+        choices.provider !== (before.provider ?? choices.provider);
+      return { choices: { ...(switches ? { mode: before.mode } : before), ...choices } };
+    });
+  }
+
+  /** Lets the project's file, as it is now, set every key. Returns what it sets. */
+  async trust(): Promise<Layer> {
+    const path = projectFile(this.#projects.locate(this.#cwd).root);
+    const text = readConfigText(path);
+    if (text === "") {
+      throw new ReverieError("NOT_FOUND", `${path} is missing or empty.`, {
+        hint: "There is nothing to trust.",
+      });
+    }
+    const values = parseConfigText(text, path);
+    await this.#changeLocal(() => ({ trusted: hash("sha256", text) }));
+    return { origin: path, values };
+  }
+
+  #projectLayer(root: string, trusted: string | undefined): Layer {
+    const path = projectFile(root);
+    // In the user's home folder, the two files are one.
+    const text = realPath(path) === realPath(this.userFile) ? "" : readConfigText(path);
+    const entries = Object.entries(parseConfigText(text, path));
+    const ignored = entries.map(([key]) => key).filter((key) => NEEDS_TRUST.includes(key));
+    if (ignored.length === 0 || trusted === hash("sha256", text)) {
+      return { origin: path, values: Object.fromEntries(entries) };
+    }
+    this.#store.warn({
+      message: `${path} is ignored: it sets ${ignored.join(" and ")}, and you have not trusted it.`,
+      hint: "Read it, then run `reverie config trust`.",
+    });
+    return { origin: path, values: {} };
+  }
+
+  async #changeLocal(change: (before: Local) => Local): Promise<void> {
+    const { project } = await this.#projects.register(this.#cwd);
+    await this.#store.transact((draft) => {
+      const all = readLocal(draft);
+      writeDocument(draft, LOCAL_REF, {
+        ...all,
+        [project]: { ...all[project], ...change(all[project] ?? {}) },
+      });
+    });
+  }
+}
+
+function readLocal(reader: RefReader): Record<string, Local> {
+  return (readDocument(reader, LOCAL_REF) ?? {}) as Record<string, Local>;
+}
+
+function projectFile(root: string): string {
+  return join(root, ".reverie", "config.toml");
+}
+
+function realPath(path: string): string | undefined {
+  return unlessMissing(() => realpathSync(path));
+}

@@ -1,0 +1,80 @@
+import { mkdirSync, readFileSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { parse, stringify, TomlError } from "smol-toml";
+import { explainSystemError, hasCode, ReverieError, unlessMissing } from "../base/errors.ts";
+import { writeOutputFile } from "../base/output-file.ts";
+import { parseValues, type Config, type ConfigKey } from "./keys.ts";
+
+/** A missing file is an empty one. */
+export function readConfigText(path: string): string {
+  try {
+    return new TextDecoder().decode(unlessMissing(() => readFileSync(path)));
+  } catch (error) {
+    throw explainSystemError(error, path);
+  }
+}
+
+export function parseConfigText(text: string, path: string): Partial<Config> {
+  return parseValues(parseToml(text, path), path);
+}
+
+/** Sets or, with `undefined`, removes one key. The file's comments and other lines stay. */
+export async function editConfigFile(path: string, key: ConfigKey, value: unknown): Promise<void> {
+  const { lock } = await import("proper-lockfile");
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // People keep this file as a link into their dotfiles. The link must survive.
+    const file = unlessMissing(() => realpathSync(path)) ?? path;
+    const release = await lock(file, {
+      realpath: false,
+      retries: { retries: 40, minTimeout: 20, maxTimeout: 400 },
+    });
+    try {
+      await writeOutputFile(file, [withKey(readConfigText(file), path, key, value)]);
+    } finally {
+      await release();
+    }
+  } catch (error) {
+    if (!hasCode(error, "ELOCKED")) throw explainSystemError(error, path);
+    throw new ReverieError("BUSY", `Another process is editing ${path}.`, { hint: "Try again." });
+  }
+}
+
+function withKey(text: string, path: string, key: ConfigKey, value: unknown): string {
+  const { [key]: old, ...others } = parseToml(text, path);
+  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  const lines = text.trim() === "" ? [] : text.trimEnd().split(newline);
+  const row = lines.findIndex((line) => new RegExp(`^\\s*["']?${key}["']?\\s*=`).test(line));
+  const comment = /\s+#[^"']*$/.exec(lines[row] ?? "")?.[0] ?? "";
+  const replacement = value === undefined ? [] : [stringify({ [key]: value }).trim() + comment];
+  lines.splice(row < 0 ? lines.length : row, 1, ...replacement);
+
+  const edited = lines.map((line) => line + newline).join("");
+  const expected = value === undefined ? others : { ...others, [key]: value };
+  if (isDeepStrictEqual({ ...parseToml(edited, path) }, expected)) return edited;
+  throw new ReverieError(
+    "INVALID_CONFIG",
+    `${path} is not a plain list of keys, so it was not changed.`,
+    {
+      hint: `Edit ${key} in it by hand.`,
+    },
+  );
+}
+
+function parseToml(text: string, path: string): Record<string, unknown> {
+  try {
+    return parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The rest of its message quotes the file, which may hold a password.
+    const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
+    throw new ReverieError(
+      "INVALID_CONFIG",
+      `${path} is not valid TOML: ${reason}, on line ${error.line}.`,
+      {
+        hint: 'Each line is key = value, with text in quotes: provider = "openai". Save it as UTF-8.',
+      },
+    );
+  }
+}

@@ -1,0 +1,51 @@
+/** The library's whole public surface. docs/library.md shows it in use. */
+
+export { openReverie, type Reverie, type ReverieOptions } from "./library/reverie.ts";
+export type { ProjectDirectory } from "./library/project-directory.ts";
+
+export { ModelError, type Model, type ModelOutput, type ModelRequest } from "./agent/model.ts";
+export { demoModel } from "./agent/providers/demo.ts";
+export { connectModel, type RemoteModelOptions } from "./agent/providers/remote.ts";
+export type { TurnResult } from "./agent/result.ts";
+export type { RunOptions, TurnProgress } from "./agent/run-turn.ts";
+
+export {
+  INTERRUPTION_MARKER,
+  type Block,
+  type ContextMessage,
+  type ImageBlock,
+  type Json,
+  type Message,
+  type Mode,
+  type PermissionMode,
+  type Place,
+  type ReasoningBlock,
+  type Role,
+  type SessionEvent,
+  type Settings,
+  type Settlement,
+  type TextBlock,
+  type ToolCallBlock,
+  type ToolResultBlock,
+  type Usage,
+} from "./sessions/events.ts";
+export type { ExportFormat } from "./sessions/export/export.ts";
+export { publicEvents } from "./sessions/export/public-events.ts";
+export type { ForkOptions } from "./sessions/fork.ts";
+export type { Session, SubmitOptions } from "./sessions/session.ts";
+export type { CreateOptions, ListOptions, Sessions } from "./sessions/sessions.ts";
+export type { ForkOrigin, Source } from "./sessions/state.ts";
+export type { Presence, SessionSummary } from "./sessions/summary.ts";
+export type { SettledTurn, Transcript, TurnSummary } from "./sessions/transcript.ts";
+export type { OpenTurn } from "./sessions/turn.ts";
+export type { NewMessage, Prompt } from "./sessions/validation.ts";
+
+export type { AddOptions, Memory, ScopeOptions } from "./memory/memory.ts";
+export type { Note, NoteSource, NoteType, Scope } from "./memory/note.ts";
+export type { Revision, RevisionKind } from "./memory/revisions.ts";
+export type { Project, Workplace } from "./projects/projects.ts";
+
+export { ReverieError, type ErrorCode, type ErrorKind } from "./base/errors.ts";
+export { writeOutputFile } from "./base/output-file.ts";
+export type { Page, PageOptions } from "./base/page.ts";
+export type { OnWarning, Warning } from "./base/warning.ts";

@@ -1,0 +1,54 @@
+import { resolve } from "node:path";
+import { ReverieError } from "../base/errors.ts";
+import { prepareProjectMerge } from "../memory/project-merge.ts";
+import type { Project, Projects, Workplace } from "../projects/projects.ts";
+import type { Store } from "../store/store.ts";
+
+/** The projects of a store, as seen from one folder. */
+export class ProjectDirectory {
+  readonly #store: Store;
+  readonly #projects: Projects;
+  readonly #cwd: string;
+
+  /** @internal */
+  constructor(store: Store, projects: Projects, cwd: string) {
+    this.#store = store;
+    this.#projects = projects;
+    this.#cwd = cwd;
+  }
+
+  /** The checkout and project that the folder belongs to. */
+  here(): Workplace {
+    return this.#projects.locate(this.#cwd);
+  }
+
+  list(): Project[] {
+    return this.#projects.list();
+  }
+
+  /**
+   * Gives this checkout to the project with that id, name or folder, or with `null` to a new one.
+   * If that leaves its former project with no checkout, those sessions and notes come along, and
+   * `merged` is that project's id.
+   */
+  async link(selector: string | null): Promise<{ project: Project; merged: string | null }> {
+    const isPath = selector !== null && /^\.\.?$|[\\/]/.test(selector);
+    const target =
+      selector === null
+        ? null
+        : this.#projects.resolve(isPath ? resolve(this.#cwd, selector) : selector).id;
+    const expected = this.#projects.wouldMerge(this.#cwd, target);
+    const mergeNotes =
+      expected && target ? await prepareProjectMerge(this.#store, expected, target) : undefined;
+
+    const { workplace, merged } = await this.#projects.link(this.#cwd, target, (draft, merging) => {
+      if (merging !== expected) {
+        throw new ReverieError("CONFLICT", "The projects changed meanwhile.", {
+          hint: "Try again.",
+        });
+      }
+      mergeNotes?.(draft);
+    });
+    return { project: this.#projects.resolve(workplace.project), merged: merged ?? null };
+  }
+}

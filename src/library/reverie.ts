@@ -1,0 +1,97 @@
+import { join, resolve } from "node:path";
+import type { TurnResult } from "../agent/result.ts";
+import { runTurn, type RunOptions } from "../agent/run-turn.ts";
+import type { OnWarning } from "../base/warning.ts";
+import { Configuration } from "../config/configuration.ts";
+import { Catalog } from "../indexes/catalog.ts";
+import { Memory } from "../memory/memory.ts";
+import { Projects } from "../projects/projects.ts";
+import type { Session } from "../sessions/session.ts";
+import { Sessions } from "../sessions/sessions.ts";
+import type { Prompt } from "../sessions/validation.ts";
+import { Store } from "../store/store.ts";
+import { ProjectDirectory } from "./project-directory.ts";
+
+export interface ReverieOptions {
+  /** The folder that holds `store.git`. The first write makes it. */
+  home: string;
+  /** The folder to work from, which decides the current project. The process's own by default. */
+  cwd?: string | undefined;
+  /** The user's home folder, which is kept from becoming the project of the folders below it. */
+  userHome?: string | undefined;
+  /** Milliseconds since the epoch. */
+  clock?: (() => number) | undefined;
+  /** Hears of trouble that did not stop the work. Without it, that goes unsaid. */
+  onWarning?: OnWarning | undefined;
+}
+
+/**
+ * Opens a store. Any number of processes may have it open at once.
+ *
+ * @example
+ * const reverie = openReverie({ home: "/var/lib/my-agent" });
+ * const session = await reverie.sessions.open("support");
+ * await session.record("Hello", [{ role: "assistant", content: "Hi." }]);
+ * await reverie.close();
+ */
+export function openReverie(options: ReverieOptions): Reverie {
+  return new Reverie(options);
+}
+
+/** An open store, as seen from one folder. */
+export class Reverie {
+  readonly sessions: Sessions;
+  readonly memory: Memory;
+  readonly projects: ProjectDirectory;
+  readonly #home: string;
+  readonly #cwd: string;
+  readonly #store: Store;
+  readonly #registry: Projects;
+
+  /** @internal */
+  constructor({ home, cwd = ".", userHome, clock, onWarning }: ReverieOptions) {
+    this.#home = resolve(home);
+    this.#cwd = resolve(cwd);
+    const store = (this.#store = new Store({
+      gitDir: join(this.#home, "store.git"),
+      clock,
+      onWarning,
+    }));
+    const registry = (this.#registry = new Projects(store, { userHome }));
+    const catalog = new Catalog(store, join(this.#home, "index"));
+    this.sessions = new Sessions(store, registry, catalog, this.#cwd);
+    this.memory = new Memory(store, registry, this.#cwd);
+    this.projects = new ProjectDirectory(store, registry, this.#cwd);
+  }
+
+  /** The notes of the project that `session` works in, which need not be the current one. */
+  memoryOf(session: Session): Memory {
+    return new Memory(this.#store, this.#registry, session.place.cwd);
+  }
+
+  /** @internal The configuration files are the command line's. A library caller passes options. */
+  configuration(cwd = this.#cwd): Configuration {
+    return new Configuration(this.#store, this.#registry, this.#home, cwd);
+  }
+
+  /**
+   * Has a model answer `prompt` in `session`, given the conversation so far and the project's
+   * notes. If no answer comes, the turn settles as interrupted and a `ModelError` says why.
+   */
+  run(session: Session, prompt: Prompt, options: RunOptions): Promise<TurnResult> {
+    return runTurn(
+      { session, memory: this.memoryOf(session), warn: this.#store.warn },
+      prompt,
+      options,
+    );
+  }
+
+  /** Closes the sessions that are still open, and leaves all that was written visible to git. */
+  async close(): Promise<void> {
+    try {
+      await this.sessions.closeAll();
+    } finally {
+      await this.#store.close();
+    }
+  }
+}
