@@ -1,0 +1,44 @@
+import type { Block, Json } from "../../sessions/events.ts";
+import { isObject, type JsonObject } from "../jsonl.ts";
+
+/** Splits a message's content into blocks and `others`, which are unknown or malformed. */
+export function readContent(
+  content: Json | undefined,
+  role: "user" | "assistant",
+): { blocks: Block[]; others: Json | undefined } {
+  if (typeof content === "string") {
+    return { blocks: [{ type: "text", text: content }], others: undefined };
+  }
+  if (!Array.isArray(content)) return { blocks: [], others: content };
+
+  const blocks: Block[] = [];
+  const others: Json[] = [];
+  for (const part of content) {
+    const block = isObject(part) && (plain(part) ?? (role === "assistant" && modelOnly(part)));
+    if (block) blocks.push(block);
+    else others.push(part);
+  }
+  return { blocks, others: others.length > 0 ? others : undefined };
+}
+
+function plain({ type, text, data, mimeType }: JsonObject): Block | undefined {
+  if (type === "text" && typeof text === "string") return { type, text };
+  if (type !== "image" || typeof data !== "string" || typeof mimeType !== "string")
+    return undefined;
+  // Images are stored as bytes, which would lose anything that is not base64.
+  const survives = data !== "" && Buffer.from(data, "base64").toString("base64") === data;
+  return survives ? { type, media_type: mimeType, data } : undefined;
+}
+
+function modelOnly(part: JsonObject): Block | undefined {
+  const { type, thinking, thinkingSignature: signature, id, name, arguments: input = {} } = part;
+  if (type === "thinking" && typeof thinking === "string") {
+    return {
+      type: "reasoning",
+      text: thinking,
+      ...(typeof signature === "string" && { signature }),
+    };
+  }
+  const isCall = type === "toolCall" && typeof id === "string" && typeof name === "string";
+  return isCall ? { type: "tool_call", id, name, input } : undefined;
+}

@@ -1,0 +1,140 @@
+/** What each of pi's entries means. Whatever is not converted is kept in a foreign record. */
+
+import { textOf, type Block, type Json, type Message, type Usage } from "../../sessions/events.ts";
+import type { Item, SourceRecord } from "../importer.ts";
+import { isObject, type JsonObject } from "../jsonl.ts";
+import { readContent } from "./content.ts";
+
+/** An item, and the fields that did not go into it. */
+type Converted = [item: Item, rest: Fields];
+type Fields = Record<string, Json | undefined>;
+
+/** `target` is the entry that a compaction keeps from, or that a label is for. */
+export function itemsOf(entry: JsonObject, target: SourceRecord | undefined): Item[] {
+  const { type, id, parentId, timestamp, ...fields } = entry;
+  const converted = convert(type, fields, target);
+  if (!converted) {
+    const record = target ? { ...entry, targetOrigin: target.origin } : entry;
+    return [{ type: "foreign", record }];
+  }
+  const [item, rest] = converted;
+  const record = unlessEmpty(rest);
+  return record ? [item, { type: "foreign", record }] : [item];
+}
+
+function convert(
+  type: Json | undefined,
+  fields: JsonObject,
+  keepFrom: SourceRecord | undefined,
+): Converted | undefined {
+  if (type === "custom_message") return custom(fields);
+  if (type === "message") {
+    const { message, ...outer } = fields;
+    const converted = isObject(message) ? convertMessage(message) : undefined;
+    return converted && [converted[0], { ...outer, message: unlessEmpty(converted[1]) }];
+  }
+  const { summary, firstKeptEntryId, firstKeptEntryIndex, ...rest } = fields;
+  if (typeof summary !== "string" || summary === "") return undefined;
+  if (type === "compaction") return [{ type, summary, keepFrom }, rest];
+  if (type !== "branch_summary") return undefined;
+  return [injected(type, `A branch that this conversation left, in summary:\n\n${summary}`), rest];
+}
+
+function convertMessage({ role, timestamp, ...fields }: JsonObject): Converted | undefined {
+  if (role === "user") return prompt(fields);
+  if (role === "assistant") return answer(fields);
+  if (role === "toolResult") return toolResult(fields);
+  if (role === "bashExecution") return bashExecution(fields);
+  return role === "custom" || role === "hookMessage" ? custom(fields) : undefined;
+}
+
+function prompt({ content, ...rest }: JsonObject): Converted {
+  const { blocks, others } = readContent(content, "user");
+  const message: Message = { role: "user", speaker: "user", content: blocks };
+  return [
+    { type: "message", message },
+    { ...rest, content: others },
+  ];
+}
+
+function answer({ content, provider, model, usage, stopReason, ...rest }: JsonObject): Converted {
+  const { blocks, others } = readContent(content, "assistant");
+  const [counts, uncounted] = isObject(usage) ? usageOf(usage) : [undefined, usage];
+  const partial = stopReason === "aborted" || stopReason === "error";
+  const message: Message = {
+    role: "assistant",
+    speaker: null,
+    content: blocks,
+    ...(typeof provider === "string" && { provider }),
+    ...(typeof model === "string" && { model }),
+    ...(counts && { usage: counts }),
+    ...(partial && { partial }),
+    ...(stopReason === "length" && { truncated: true }),
+  };
+  // pi goes on whenever there are calls, whatever the stop reason says.
+  const final = !partial && !blocks.some(({ type }) => type === "tool_call");
+  return [
+    { type: "message", message, final },
+    { ...rest, stopReason, content: others, usage: uncounted },
+  ];
+}
+
+/** pi's `input` leaves out both cache counts. */
+function usageOf({ input, output, cacheRead, cacheWrite, ...rest }: JsonObject) {
+  const count = (value: Json | undefined) =>
+    typeof value === "number" && Number.isSafeInteger(value) && value > 0 ? value : 0;
+  const usage: Usage = {
+    input_tokens: count(input) + count(cacheRead) + count(cacheWrite),
+    output_tokens: count(output),
+    cache_read_tokens: count(cacheRead),
+    cache_write_tokens: count(cacheWrite),
+  };
+  return [usage, unlessEmpty(rest)] as const;
+}
+
+function toolResult(fields: JsonObject): Converted | undefined {
+  // The call has the tool's name.
+  const { toolCallId: id, toolName, content, isError, ...rest } = fields;
+  if (typeof id !== "string") return undefined;
+  const { blocks, others } = readContent(content, "user");
+  const result: Block = {
+    type: "tool_result",
+    id,
+    output: textOf(blocks),
+    is_error: isError === true,
+  };
+  const images = blocks.filter(({ type }) => type === "image");
+  const message: Message = { role: "tool", speaker: null, content: [result, ...images] };
+  return [
+    { type: "message", message },
+    { ...rest, content: others },
+  ];
+}
+
+/** A command that the user ran. pi keeps one typed after `!!` from the model, and so does this. */
+function bashExecution({ command, output, ...rest }: JsonObject): Converted | undefined {
+  if (typeof command !== "string" || typeof output !== "string") return undefined;
+  if (rest.excludeFromContext) return undefined;
+  const lines = ["The user ran a command:", `$ ${command}`, output || "(no output)"];
+  if (rest.cancelled) lines.push("(cancelled)");
+  else if (typeof rest.exitCode === "number") lines.push(`(exit status ${rest.exitCode})`);
+  if (rest.truncated) lines.push("(output truncated)");
+  return [injected("shell", lines.join("\n")), rest];
+}
+
+function custom({ content, ...rest }: JsonObject): Converted {
+  const { blocks, others } = readContent(content, "user");
+  return [
+    { type: "injected", kind: "extension", content: blocks },
+    { ...rest, content: others },
+  ];
+}
+
+function injected(kind: string, text: string): Item {
+  return { type: "injected", kind, content: [{ type: "text", text }] };
+}
+
+function unlessEmpty(fields: Fields): JsonObject | undefined {
+  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return present.length > 0 ? (Object.fromEntries(present) as JsonObject) : undefined;
+}

@@ -1,0 +1,94 @@
+/** pi's session files, versions 1 to 3: a header, then entries that form a tree. */
+
+import { hash } from "node:crypto";
+import { ReverieError } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { parseTime, type Conversation, type Importer, type SourceRecord } from "../importer.ts";
+import { firstRecord, isObject, readRecords, rereadRecord, type JsonObject } from "../jsonl.ts";
+import type { SourceFile } from "../source-file.ts";
+import { itemsOf } from "./entries.ts";
+
+const NEWEST_VERSION = 3;
+
+export const pi: Importer = {
+  format: "pi",
+  recognises: (file) => headerOf(file) !== undefined,
+  read: (file) => [readConversation(file)],
+};
+
+function headerOf(file: SourceFile) {
+  const { type, id, version, timestamp, cwd } = firstRecord(file) ?? {};
+  if (type !== "session" || typeof id !== "string") return undefined;
+  return {
+    nativeId: id,
+    version: typeof version === "number" ? version : 1,
+    startedAt: parseTime(timestamp),
+    cwd: typeof cwd === "string" && cwd !== "" ? cwd : undefined,
+  };
+}
+
+function readConversation(file: SourceFile): Conversation {
+  const header = headerOf(file);
+  if (!header || header.version > NEWEST_VERSION) {
+    throw new ReverieError("INVALID_INPUT", "It is not in version 1, 2 or 3 of pi's format.", {
+      hint: "A newer reverie may read it.",
+    });
+  }
+
+  const records: SourceRecord[] = [];
+  const byId = new Map<unknown, SourceRecord>();
+  /** For each entry that is missing, the first entry that named it as its parent. */
+  const heirs = new Map<unknown, SourceRecord>();
+  const repeats = new Map<string, number>();
+  let title: string | undefined;
+
+  /** Only an earlier entry can be a parent, so there is no cycle. */
+  function parentOf({ parentId }: JsonObject, line: number): SourceRecord | undefined {
+    if (parentId === undefined) return records.at(-1);
+    if (parentId === null) return records[0];
+    const parent = byId.get(parentId) ?? heirs.get(parentId)?.parent;
+    if (parent) return parent;
+    const name = quote(typeof parentId === "string" ? parentId : JSON.stringify(parentId));
+    file.warn(line, `The parent ${name} is missing, so this record follows the one before it.`);
+    return records.at(-1);
+  }
+
+  for (const [entry, location] of readRecords(file)) {
+    const digest = records.length === 0 ? "header" : fingerprint(entry);
+    if (byId.get(entry.id)?.origin.startsWith(digest)) continue;
+    const repeat = repeats.get(digest) ?? 0;
+    repeats.set(digest, repeat + 1);
+
+    const { firstKeptEntryIndex: index, firstKeptEntryId: id, targetId, parentId } = entry;
+    const target =
+      typeof index === "number" ? records[index] : (byId.get(id ?? targetId) ?? heirs.get(id));
+    const record: SourceRecord = {
+      origin: repeat === 0 ? digest : `${digest}-${repeat}`,
+      parent: parentOf(entry, location.line),
+      time: timeOf(entry),
+      read: () => itemsOf(rereadRecord(file, location), target),
+    };
+    if (parentId && !byId.has(parentId) && !heirs.has(parentId)) heirs.set(parentId, record);
+    if (entry.id !== undefined) byId.set(entry.id, record);
+    if (entry.type === "session_info") title = typeof entry.name === "string" ? entry.name : "";
+    records.push(record);
+  }
+
+  const parents = new Set(records.map(({ parent }) => parent));
+  return { ...header, title, leaves: records.filter((record) => !parents.has(record)).reverse() };
+}
+
+/**
+ * An entry's identity. Its id will not do: version 1 has none, and pi makes up random ones when it
+ * upgrades a file in place. So this is a hash of all that an upgrade leaves alone.
+ */
+function fingerprint(entry: JsonObject): string {
+  const { id, parentId, firstKeptEntryId, firstKeptEntryIndex, message, ...rest } = entry;
+  const isRenamed = isObject(message) && message.role === "hookMessage";
+  const stable = [rest, isRenamed ? { ...message, role: "custom" } : message];
+  return hash("sha256", JSON.stringify(stable)).slice(0, 16);
+}
+
+function timeOf({ timestamp, message }: JsonObject): number | undefined {
+  return parseTime(timestamp) ?? parseTime(isObject(message) ? message.timestamp : undefined);
+}
