@@ -43,6 +43,7 @@ export type { NewMessage, Prompt } from "./sessions/validation.ts";
 export type { AddOptions, Memory, ScopeOptions } from "./memory/memory.ts";
 export type { Note, NoteSource, NoteType, Scope } from "./memory/note.ts";
 export type { Revision, RevisionKind } from "./memory/revisions.ts";
+export type { ImportOptions, ImportReport } from "./importers/import.ts";
 export type { Project, Workplace } from "./projects/projects.ts";
 
 export { ReverieError, type ErrorCode, type ErrorKind } from "./base/errors.ts";

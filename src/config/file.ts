@@ -21,7 +21,7 @@ export function parseConfigText(text: string, path: string): Partial<Config> {
 
 /** Sets or, with `undefined`, removes one key. The file's comments and other lines stay. */
 export async function editConfigFile(path: string, key: ConfigKey, value: unknown): Promise<void> {
-  const { lock } = await import("proper-lockfile");
+  const { lock } = (await import("proper-lockfile")).default;
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     // People keep this file as a link into their dotfiles. The link must survive.

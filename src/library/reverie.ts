@@ -3,6 +3,7 @@ import type { TurnResult } from "../agent/result.ts";
 import { runTurn, type RunOptions } from "../agent/run-turn.ts";
 import type { OnWarning } from "../base/warning.ts";
 import { Configuration } from "../config/configuration.ts";
+import type { ImportOptions, ImportReport } from "../importers/import.ts";
 import { Catalog } from "../indexes/catalog.ts";
 import { Memory } from "../memory/memory.ts";
 import { Projects } from "../projects/projects.ts";
@@ -82,6 +83,16 @@ export class Reverie {
     return runTurn(
       { session, memory: this.memoryOf(session), warn: this.#store.warn },
       prompt,
+      options,
+    );
+  }
+
+  /** Imports other agents' sessions from files and folders. Importing one again adds only what is new. */
+  async import(paths: readonly string[], options?: ImportOptions): Promise<ImportReport> {
+    const { importPaths } = await import("../importers/import.ts");
+    return importPaths(
+      { store: this.#store, projects: this.#registry, cwd: this.#cwd },
+      paths,
       options,
     );
   }

@@ -1,0 +1,79 @@
+import { parsePrompt, parseTurnId } from "../../sessions/validation.ts";
+import { usageError, type Command } from "../command.ts";
+import { Conversation } from "../conversation.ts";
+import { textOrStdin } from "../input.ts";
+import type { Invocation } from "../invocation.ts";
+import { showAnswer } from "../render/answer.ts";
+import { chooseSession } from "../session-choice.ts";
+
+export const promptCommand: Command = {
+  name: "",
+  args: "[prompt]",
+  summary: "Talk to a model, with every conversation and memory under version control.",
+  converses: true,
+  examples: [
+    '"Why is the build slow?"',
+    "--continue",
+    "--provider openai --model gpt-5 -s api-migration",
+  ],
+  async run(cli, prompt?: string) {
+    if (cli.isInteractive && prompt !== "-") {
+      await (await import("../prompt/interactive.ts")).converse(cli, prompt);
+    } else if (prompt !== undefined) await runOnce(cli, prompt);
+    else {
+      // A refusal to resume says more than the lack of a terminal does.
+      await chooseSession(cli);
+      throw usageError(
+        "There is no terminal to hold a conversation in.",
+        "Use `reverie run PROMPT`, or `reverie run -` to read standard input.",
+      );
+    }
+  },
+};
+
+export const runCommand: Command = {
+  name: "run",
+  args: "<prompt...>",
+  summary: "Send one prompt and print the answer; - reads standard input",
+  flags: ["turn-id", "stream"],
+  converses: true,
+  examples: [
+    'run "Name three uses of git bisect"',
+    "--continue run - < question.txt",
+    '-s nightly run "Sum up" --turn-id 2027-01-31 --json',
+  ],
+  run: (cli, ...words) => runOnce(cli, words.join(" ")),
+};
+
+async function runOnce(cli: Invocation, argument: string): Promise<void> {
+  const { out, flags } = cli;
+  if (flags.stream && out.isJson) {
+    throw usageError("--json prints one value, and --stream prints many.", "Use one of them.");
+  }
+  const prompt = await textOrStdin(argument);
+  // Checked first, so that bad input starts no session and no fork.
+  parsePrompt(prompt);
+  const turnId = flags["turn-id"] === undefined ? undefined : parseTurnId(flags["turn-id"]);
+
+  const conversation = await Conversation.open(cli, "cli");
+  const isNew = !conversation.session;
+  await cli.interruptible(async (signal) => {
+    try {
+      if (flags.stream) {
+        const result = await conversation.send(prompt, {
+          turnId,
+          signal,
+          onProgress: (event) => out.jsonLine(event),
+        });
+        out.jsonLine({ type: "result", ...result });
+      } else {
+        const result = await showAnswer(out, (onProgress) =>
+          conversation.send(prompt, { turnId, signal, onProgress }),
+        );
+        out.result(result, () => []);
+      }
+    } finally {
+      if (isNew && !out.isJson) conversation.sayHowToResume();
+    }
+  });
+}

@@ -1,0 +1,180 @@
+import { ReverieError } from "../../base/errors.ts";
+import { writeOutputFile } from "../../base/output-file.ts";
+import { oneLine, plural, printable, quote } from "../../base/text.ts";
+import { inPieces } from "../../sessions/export/export.ts";
+import { publicEvents } from "../../sessions/export/public-events.ts";
+import type { SessionSummary } from "../../sessions/summary.ts";
+import type { Command } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
+import { jsonText } from "../output.ts";
+import { sessionTable } from "../render/sessions.ts";
+import { table } from "../render/table.ts";
+import { ago } from "../render/time.ts";
+import { transcriptLines } from "../render/transcript.ts";
+
+const list: Command = {
+  name: "sessions",
+  summary: "List this project's sessions, latest first",
+  flags: ["all", "removed", "children", "limit"],
+  examples: ["sessions", "sessions --all --limit 0 --json"],
+  async run({ reverie, out, flags, page }) {
+    const { all, removed, children } = flags;
+    const { items, more } = await reverie.sessions.list({ ...page, all, removed, children });
+    out.result(items, () => sessionTable(out, items));
+    if (items.length === 0 && !out.isJson) {
+      out.notice(
+        `There are no ${removed ? "removed " : ""}sessions${all ? "" : " in this project; --all covers every project"}.`,
+      );
+    }
+    out.more(more);
+  },
+};
+
+const show: Command = {
+  name: "sessions show",
+  args: "<session>",
+  summary: "Print a session's conversation",
+  examples: ["sessions show fix-login-12"],
+  async run({ reverie, out }, selector: string) {
+    const session = await reverie.sessions.get(selector);
+    const events = publicEvents((await reverie.sessions.read(session.id)).events());
+    await out.stream(inPieces(out.isJson ? jsonParts() : lines(), out.isJson ? "" : "\n"));
+
+    function* lines() {
+      const { label, handle, id, turns, mode, presence, cwd, forked_from: origin } = session;
+      yield out.style.bold(oneLine(label || handle, 200));
+      yield out.style.dim(
+        [handle, id, plural(turns, "turn"), mode, presence, oneLine(cwd, 200)].join(" · "),
+      );
+      if (origin) yield out.style.dim(`Forked from ${origin.session} at seq ${origin.seq}`);
+      yield* transcriptLines(events, out.style);
+    }
+    /** The session with an `events` array, which is never in memory whole. */
+    function* jsonParts() {
+      yield `${jsonText(session).slice(0, -1)},"events":[`;
+      let before = "";
+      for (const event of events) {
+        yield before + jsonText(event);
+        before = ",";
+      }
+      yield "]}";
+    }
+  },
+};
+
+const log: Command = {
+  name: "sessions log",
+  args: "<session>",
+  summary: "List a session's turns, latest first",
+  flags: ["limit"],
+  examples: ["sessions log fix-login-12"],
+  async run({ reverie, out, page }, selector: string) {
+    const { items, more } = (await reverie.sessions.read(selector)).turns(page);
+    const rows = () =>
+      items.map(({ node_id, seq, at, settlement, prompt }) => [
+        node_id.slice(0, 10),
+        String(seq),
+        ago(at),
+        settlement,
+        prompt,
+      ]);
+    out.result(items, () => table(out, ["NODE", "SEQ", "SETTLED", "AS", "PROMPT"], rows()));
+    out.more(more);
+  },
+};
+
+const fork: Command = {
+  name: "sessions fork",
+  args: "<session> [node]",
+  summary: "Start a new session from a settled turn, the latest by default",
+  flags: ["seq", "label"],
+  examples: ['sessions fork fix-login-12 4f2a91c --label "Try a cookie"'],
+  async run(cli, selector: string, node?: string) {
+    const options = { node, seq: cli.wholeNumber("seq"), label: cli.flags.label };
+    const session = await cli.reverie.sessions.fork(selector, options);
+    report(cli, "Forked as", session);
+    if (!cli.out.isJson) cli.out.notice(`To carry on in it: reverie --resume ${session.handle}`);
+  },
+};
+
+const rename: Command = {
+  name: "sessions rename",
+  args: "<session> <label>",
+  summary: "Give a session a new label",
+  examples: ['sessions rename fix-login-12 "Login redirect loop"'],
+  run: async (cli, selector: string, label: string) =>
+    report(cli, "Renamed", await cli.reverie.sessions.rename(selector, label)),
+};
+
+const remove: Command = {
+  name: "sessions remove",
+  args: "<session>",
+  summary: "Hide a session; nothing of it is deleted",
+  examples: ["sessions remove fix-login-12"],
+  run: async (cli, selector: string) =>
+    report(cli, "Removed", await cli.reverie.sessions.remove(selector)),
+};
+
+const restore: Command = {
+  name: "sessions restore",
+  args: "<session>",
+  summary: "Bring back a removed session",
+  examples: ["sessions restore fix-login-12"],
+  run: async (cli, selector: string) =>
+    report(cli, "Restored", await cli.reverie.sessions.restore(selector)),
+};
+
+const exportCommand: Command = {
+  name: "sessions export",
+  args: "<session>",
+  summary: "Write a session as Markdown or JSON lines",
+  flags: ["format", "output"],
+  examples: [
+    "sessions export fix-login-12 --output login.md",
+    "sessions export fix-login-12 --format jsonl",
+  ],
+  async run(cli, selector: string) {
+    const { out, reverie } = cli;
+    const { format = "markdown", output = "-" } = cli.flags;
+    const session = await reverie.sessions.resolve(selector);
+    const pieces = await reverie.sessions.export(session, format);
+    if (output !== "-") {
+      const path = cli.path(output);
+      await cli.interruptible((signal) => writeOutputFile(path, untilAborted(pieces, signal)));
+      out.result({ session, format, output: path }, () => []);
+      out.notice(`Wrote ${path}.`);
+    } else if (out.isJson) out.jsonLine({ session, format, text: [...pieces].join("") });
+    else await out.stream(out.isTerminal ? mapped(pieces, printable) : pieces);
+  },
+};
+
+export const sessionCommands = [
+  list,
+  { ...list, name: "sessions list" },
+  show,
+  log,
+  fork,
+  rename,
+  remove,
+  restore,
+  exportCommand,
+];
+
+function report({ out }: Invocation, what: string, session: SessionSummary): void {
+  out.result(session, () => [
+    `${what} ${session.handle} (${session.id}), ${quote(session.label)}.`,
+  ]);
+}
+
+function* mapped(pieces: Iterable<string>, change: (piece: string) => string): Generator<string> {
+  for (const piece of pieces) yield change(piece);
+}
+
+function untilAborted(pieces: Iterable<string>, signal: AbortSignal): Iterable<string> {
+  return mapped(pieces, (piece) => {
+    if (!signal.aborted) return piece;
+    throw new ReverieError("INTERRUPTED", "The export was interrupted.", {
+      hint: "No file was changed.",
+    });
+  });
+}

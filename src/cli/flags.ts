@@ -1,0 +1,69 @@
+import { MODES, PERMISSION_MODES } from "../sessions/events.ts";
+import { NOTE_TYPES, SCOPES } from "../memory/note.ts";
+import { EXPORT_FORMATS } from "../sessions/export/export.ts";
+
+export interface Flag {
+  type: "string" | "boolean";
+  describe: string;
+  alias?: string;
+  choices?: readonly string[];
+  array?: true;
+}
+
+const text = (describe: string) => ({ type: "string", describe }) as const;
+const onOff = (describe: string) => ({ type: "boolean", describe }) as const;
+
+/** Every command takes these. */
+export const COMMON_FLAGS = {
+  C: text("Work as if started in this folder"),
+  c: { ...text("Set a configuration key for this run: key=value"), array: true },
+  json: onOff("Print exactly one JSON value"),
+  help: { ...onOff("Show help"), alias: "h" },
+  version: onOff("Show the version"),
+} as const satisfies Record<string, Flag>;
+
+/** These choose a conversation. Any command accepts them, so that they can stand in an alias. */
+export const CONVERSATION_FLAGS = {
+  resume: { ...text("Carry on with this session, or pick one"), alias: "r" },
+  continue: onOff("Carry on with the latest session here"),
+  session: { ...text("Open the session with this name, or start it"), alias: "s" },
+  "fork-session": onOff("Carry on in a fork of that session"),
+  name: { ...text("Label the session"), alias: "n" },
+  provider: text("demo, openai or anthropic"),
+  model: text("The provider's name for the model"),
+  effort: text("How hard the model thinks, such as low or high"),
+  mode: text(`A new session's mode: ${MODES.join(", ")}`),
+  "permission-mode": text(PERMISSION_MODES.join(", ")),
+  "no-dream": onOff("Do not dream unasked"),
+} as const satisfies Record<string, Flag>;
+
+/** A command takes those of these that it lists. */
+export const COMMAND_FLAGS = {
+  "turn-id": text("Name the turn, which makes the command safe to repeat"),
+  stream: onOff("Print events as JSON lines while the turn runs"),
+  all: onOff("Cover every project"),
+  limit: text("Show this many: 50 by default, 0 for all"),
+  removed: onOff("List the removed sessions"),
+  children: onOff("Include sessions that other sessions started"),
+  seq: text("Fork after this event, even within a turn"),
+  label: text("Label the fork"),
+  format: { ...text("Markdown by default"), choices: EXPORT_FORMATS },
+  output: { ...text("Write to this file, atomically"), alias: "o" },
+  type: { ...text("project by default; user notes go to every project"), choices: NOTE_TYPES },
+  pin: onOff("Give this note to the model before any other"),
+  scope: { ...text("Only this project's notes, or only your own"), choices: SCOPES },
+  new: onOff("Make this checkout a project of its own"),
+  "dry-run": onOff("Say what would happen, and change nothing"),
+} as const satisfies Record<string, Flag>;
+
+export const FLAGS = { ...COMMON_FLAGS, ...CONVERSATION_FLAGS, ...COMMAND_FLAGS };
+
+type ValueOf<F> = F extends { array: true }
+  ? string[]
+  : F extends { choices: readonly (infer Choice)[] }
+    ? Choice
+    : F extends { type: "boolean" }
+      ? boolean
+      : string;
+
+export type Flags = { [Name in keyof typeof FLAGS]?: ValueOf<(typeof FLAGS)[Name]> };

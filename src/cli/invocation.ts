@@ -1,0 +1,87 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { PageOptions } from "../base/page.ts";
+import { quote } from "../base/text.ts";
+import { parseTyped } from "../config/keys.ts";
+import type { Layer } from "../config/layers.ts";
+import { openReverie, type Reverie } from "../library/reverie.ts";
+import { usageError } from "./command.ts";
+import type { Flags } from "./flags.ts";
+import type { Output } from "./output.ts";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const CONFIG_FLAGS = ["provider", "model", "effort", "mode", "permission-mode"] as const;
+
+/** One run of the command line: its flags, its output, and the store once a command asks for it. */
+export class Invocation {
+  readonly flags: Flags;
+  readonly out: Output;
+  #reverie: Reverie | undefined;
+
+  constructor(flags: Flags, out: Output) {
+    this.flags = flags;
+    this.out = out;
+  }
+
+  get reverie(): Reverie {
+    const { REVERIE_HOME: home = "" } = process.env;
+    return (this.#reverie ??= openReverie({
+      home: home === "" ? join(homedir(), ".reverie") : home,
+      cwd: this.path("."),
+      userHome: homedir(),
+      onWarning: (warning) => this.out.warn(warning),
+    }));
+  }
+
+  /** Whether there is a person to ask. */
+  get isInteractive(): boolean {
+    return process.stdin.isTTY && this.out.isTerminal && !this.out.isJson;
+  }
+
+  get page(): PageOptions {
+    return { limit: this.wholeNumber("limit") };
+  }
+
+  /** What `-c` and then the flags set. They lie above every other layer of configuration. */
+  get overrides(): Layer[] {
+    const pairs = (this.flags.c ?? []).map(
+      (pair) => [pair.slice(0, pair.indexOf("=")), pair.slice(pair.indexOf("=") + 1)] as const,
+    );
+    const flagged = CONFIG_FLAGS.flatMap((flag) => {
+      const value = this.flags[flag];
+      return value === undefined ? [] : [[flag.replace("-", "_"), value] as const];
+    });
+    return [
+      { origin: "-c", values: parseTyped(Object.fromEntries(pairs), "-c") },
+      { origin: "a flag", values: parseTyped(Object.fromEntries(flagged), "a flag") },
+    ];
+  }
+
+  /** `path` as seen from the folder that `-C` names. */
+  path(path: string): string {
+    return resolve(this.flags.C ?? ".", path);
+  }
+
+  wholeNumber(flag: "limit" | "seq"): number | undefined {
+    const text = this.flags[flag];
+    if (text === undefined) return undefined;
+    if (/^\d{1,15}$/.test(text)) return Number(text);
+    throw usageError(`--${flag} cannot be ${quote(text)}.`, "Use a whole number, 0 or more.");
+  }
+
+  /** Runs `work` with a signal that Ctrl+C aborts. A second Ctrl+C ends the process at once. */
+  async interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const stop = () => controller.abort();
+    for (const signal of STOP_SIGNALS) process.once(signal, stop);
+    try {
+      return await work(controller.signal);
+    } finally {
+      for (const signal of STOP_SIGNALS) process.off(signal, stop);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#reverie?.close();
+  }
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env node
+import manifest from "../../package.json" with { type: "json" };
+import { parseArguments } from "./arguments.ts";
+import type { Command } from "./command.ts";
+import { configCommands } from "./commands/config.ts";
+import { promptCommand, runCommand } from "./commands/converse.ts";
+import { importCommand } from "./commands/import.ts";
+import { memoryCommands } from "./commands/memory.ts";
+import { projectCommands } from "./commands/projects.ts";
+import { sessionCommands } from "./commands/sessions.ts";
+import { asReverieError, EXIT_STATUS } from "./exit.ts";
+import { helpFor } from "./help.ts";
+import { Invocation } from "./invocation.ts";
+import { Output } from "./output.ts";
+
+const COMMANDS: [Command, ...Command[]] = [
+  promptCommand,
+  runCommand,
+  ...sessionCommands,
+  ...memoryCommands,
+  importCommand,
+  ...projectCommands,
+  ...configCommands,
+];
+
+async function main(argv: string[]): Promise<void> {
+  // Known before parsing, so that a usage error can be JSON too.
+  const out = new Output(argv.find((arg) => arg === "--json" || arg === "--") === "--json");
+  const fail = (thrown: unknown) => {
+    const error = asReverieError(thrown);
+    out.error(error);
+    process.exitCode = EXIT_STATUS[error.kind];
+  };
+
+  let cli: Invocation | undefined;
+  try {
+    const { command, args, flags } = parseArguments(argv, COMMANDS);
+    cli = new Invocation(flags, out);
+    if (flags.version) out.result({ version: manifest.version }, () => [manifest.version]);
+    else if (flags.help) out.write(await helpFor(command, COMMANDS, out.width));
+    else await command.run(cli, ...args);
+    await out.flush();
+  } catch (error) {
+    fail(error);
+  }
+  // The command's own outcome is out already, and whatever it saved is safe.
+  await cli?.close().catch((error: unknown) => out.warn(asReverieError(error)));
+}
+
+void main(process.argv.slice(2));

@@ -1,0 +1,115 @@
+import { Chalk, type ChalkInstance } from "chalk";
+import { explainSystemError, hasCode, type ReverieError } from "../base/errors.ts";
+import { oneLine, printable } from "../base/text.ts";
+import type { Warning } from "../base/warning.ts";
+
+const LONGEST_NOTICE = 1000;
+
+/** Results go to stdout and everything else to stderr. A reader that leaves early is no error. */
+export class Output {
+  /** Whether stdout is to be exactly one JSON value. */
+  readonly isJson: boolean;
+  readonly style = styleFor(process.stdout);
+  readonly #noticeStyle = styleFor(process.stderr);
+  readonly #warned = new Set<string>();
+  #failure: unknown;
+
+  constructor(isJson: boolean) {
+    this.isJson = isJson;
+    process.stdout.on("error", (error: Error) => (this.#failure ??= error));
+    process.stderr.on("error", () => undefined);
+  }
+
+  get isTerminal(): boolean {
+    return process.stdout.isTTY;
+  }
+
+  /** The columns to fit. A pipe has no edge. */
+  get width(): number {
+    return process.stdout.columns || Infinity;
+  }
+
+  /** Prints `value` under `--json`, and otherwise the lines that `render` gives. */
+  result(value: unknown, render: () => string[]): void {
+    if (this.isJson) this.jsonLine(value);
+    else
+      this.write(
+        render()
+          .map((line) => `${line}\n`)
+          .join(""),
+      );
+  }
+
+  jsonLine(value: unknown): void {
+    this.write(`${jsonText(value)}\n`);
+  }
+
+  /** `text` goes out as it is: pass anyone else's through `printable` or `oneLine` first. */
+  write(text: string): void {
+    if (!this.#failure && text !== "") process.stdout.write(text);
+  }
+
+  /** Writes `pieces` no faster than they are read, and stops taking them if the reader leaves. */
+  async stream(pieces: Iterable<string>): Promise<void> {
+    for (const piece of pieces) {
+      await this.#written(piece);
+      if (this.#failure) return;
+    }
+  }
+
+  /** Waits for stdout, and throws if it failed for any reason but a closed pipe. */
+  async flush(): Promise<void> {
+    await this.#written("");
+    if (!this.#failure || hasCode(this.#failure, "EPIPE")) return;
+    throw explainSystemError(this.#failure, "standard output");
+  }
+
+  notice(message: string): void {
+    process.stderr.write(`${this.#noticeStyle.dim(oneLine(message, LONGEST_NOTICE))}\n`);
+  }
+
+  /** Says each warning once. */
+  warn({ message, hint }: Warning): void {
+    if (this.#warned.has(message)) return;
+    this.#warned.add(message);
+    this.#complain(this.#noticeStyle.yellow("warning:"), message, hint);
+  }
+
+  error({ code, message, hint }: ReverieError): void {
+    if (this.isJson) this.jsonLine({ error: { code, message, hint } });
+    else this.#complain(this.#noticeStyle.red("error:"), message, hint);
+  }
+
+  /** Says that a list goes on. */
+  more(isMore: boolean): void {
+    if (isMore) this.notice("There are more. Use --limit 0 to see them all.");
+  }
+
+  #complain(prefix: string, message: string, hint = ""): void {
+    const advice = this.#noticeStyle.dim(oneLine(hint, LONGEST_NOTICE));
+    process.stderr.write(
+      `${`${prefix} ${oneLine(printable(message), LONGEST_NOTICE)} ${advice}`.trimEnd()}\n`,
+    );
+  }
+
+  #written(text: string): Promise<void> {
+    if (this.#failure) return Promise.resolve();
+    return new Promise((resolve) =>
+      process.stdout.write(text, (error) => {
+        this.#failure ??= error ?? undefined;
+        resolve();
+      }),
+    );
+  }
+}
+
+/** JSON that also escapes the upper control characters, which some terminals act on. */
+export function jsonText(value: unknown): string {
+  const escape = (control: string) => `\\u00${control.charCodeAt(0).toString(16)}`;
+  return JSON.stringify(value).replace(/[\u007f-\u009f]/g, escape);
+}
+
+function styleFor(stream: NodeJS.WriteStream): ChalkInstance {
+  const hasColour = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return new Chalk({ level: hasColour ? 1 : 0 });
+}

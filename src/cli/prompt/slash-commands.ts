@@ -1,0 +1,158 @@
+import { nearest } from "../../base/nearest.ts";
+import { oneLine, plural, quote } from "../../base/text.ts";
+import { parseTyped } from "../../config/keys.ts";
+import { usageError } from "../command.ts";
+import { listNotes, listRevisions } from "../commands/memory.ts";
+import type { Conversation } from "../conversation.ts";
+import type { Invocation } from "../invocation.ts";
+import { table } from "../render/table.ts";
+
+export interface PromptContext {
+  cli: Invocation;
+  conversation: Conversation;
+  leave: () => void;
+}
+
+interface SlashCommand {
+  args?: string;
+  summary: string;
+  run(context: PromptContext, argument: string): Promise<void> | void;
+}
+
+const COMMANDS: Record<string, SlashCommand> = {
+  "/help": {
+    summary: "List these commands",
+    run({ cli: { out } }) {
+      const rows = Object.entries(COMMANDS).map(([name, { args = "", summary }]) => [
+        `${name} ${args}`,
+        summary,
+      ]);
+      out.write(`${table(out, ["COMMAND", "WHAT IT DOES"], rows).join("\n")}\n`);
+    },
+  },
+  "/session": {
+    summary: "Show this session",
+    run({ cli, conversation }) {
+      const session = conversation.session?.summary();
+      cli.out.notice(
+        session
+          ? `${session.handle} (${session.id}), ${quote(session.label)}, ${plural(session.turns, "turn")}, in ${session.cwd}`
+          : "The session starts with your first prompt.",
+      );
+      cli.out.notice(describeSettings(conversation));
+    },
+  },
+  "/rename": {
+    args: "LABEL",
+    summary: "Label this session",
+    async run({ cli, conversation }, label) {
+      await conversation.rename(label);
+      cli.out.notice(`The label is now ${quote(label)}.`);
+    },
+  },
+  "/fork": {
+    args: "[LABEL]",
+    summary: "Carry on in a fork of this session",
+    run: ({ conversation }, label) => conversation.fork(label || undefined),
+  },
+  "/clear": {
+    summary: "Start a new session; this one can be resumed",
+    async run({ conversation }) {
+      conversation.sayHowToResume();
+      await conversation.clear();
+    },
+  },
+  "/model": {
+    args: "[PROVIDER] NAME",
+    summary: "Change the model, here and for new sessions",
+    run(context, argument) {
+      const [first = "", second] = argument.split(/\s+/);
+      if (argument === "") return choose(context, {});
+      if (argument === "demo") return choose(context, { provider: "demo" });
+      const provider = second === undefined ? context.conversation.config.provider : first;
+      if (provider === "demo")
+        throw usageError(
+          "The demo has no models.",
+          "Use `/model openai NAME` or `/model anthropic NAME`.",
+        );
+      return choose(context, { provider, model: second ?? first });
+    },
+  },
+  "/effort": {
+    args: "LEVEL",
+    summary: "Change the effort, here and for new sessions",
+    run: (context, effort) => choose(context, effort === "" ? {} : { effort }),
+  },
+  "/mode": {
+    args: "MODE",
+    summary: "Choose the mode of new sessions",
+    run: (context, mode) => choose(context, mode === "" ? {} : { mode }),
+  },
+  "/permissions": {
+    args: "MODE",
+    summary: "Change this session's permission mode",
+    run: (context, mode) => choose(context, mode === "" ? {} : { permission_mode: mode }),
+  },
+  "/remember": {
+    args: "TEXT",
+    summary: "Save a note for this project",
+    async run(context, text) {
+      const { session } = context.conversation;
+      const turnId = session?.read().turns({ limit: 1 }).items[0]?.turn_id;
+      const note = await memoryOf(context).add(text, { session: session?.id, turnId });
+      context.cli.out.notice(`Remembered ${note.id}.`);
+    },
+  },
+  "/memory": {
+    summary: "List the notes",
+    run: (context) => listNotes(context.cli, memoryOf(context)),
+  },
+  "/memory-history": {
+    summary: "List the changes to memory",
+    run: (context) => listRevisions(context.cli, memoryOf(context)),
+  },
+  "/quit": { summary: "Leave, as Ctrl+D does", run: ({ leave }) => leave() },
+};
+
+export const SLASH_COMMAND_NAMES = Object.keys(COMMANDS);
+
+/** Runs `line` if it is a slash command, and says whether it was. A path such as /etc/hosts is not. */
+export async function runSlashCommand(context: PromptContext, line: string): Promise<boolean> {
+  const [, name, argument = ""] = /^(\/[\w-]*)(?:\s+([^]*))?$/.exec(line.trim()) ?? [];
+  if (name === undefined) return false;
+  const command = COMMANDS[name === "/exit" ? "/quit" : name];
+  if (!command) {
+    const { word } = nearest(name, SLASH_COMMAND_NAMES);
+    throw usageError(
+      `There is no command ${oneLine(name, 40)}.`,
+      `Did you mean ${word}? /help lists them.`,
+    );
+  }
+  await command.run(context, argument);
+  return true;
+}
+
+export function describeSettings({ config }: Conversation): string {
+  const { provider, model, effort, mode, permission_mode } = config;
+  const name = provider === "demo" ? "demo (offline)" : `${provider} ${model ?? ""}`;
+  return [name, effort && `effort ${effort}`, `mode ${mode}`, `permissions ${permission_mode}`]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** A permission mode is never remembered: it is granted to one session. */
+async function choose(
+  { cli, conversation }: PromptContext,
+  typed: Record<string, string>,
+): Promise<void> {
+  const values = parseTyped(typed, "the command");
+  const { permission_mode, ...choices } = values;
+  await conversation.choose(values);
+  if (Object.keys(choices).length > 0)
+    await cli.reverie.configuration(conversation.session?.place.cwd).remember(choices);
+  cli.out.notice(describeSettings(conversation));
+}
+
+function memoryOf({ cli: { reverie }, conversation: { session } }: PromptContext) {
+  return session ? reverie.memoryOf(session) : reverie.memory;
+}

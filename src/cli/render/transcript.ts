@@ -1,0 +1,45 @@
+import type { ChalkInstance } from "chalk";
+import { oneLine, plural, printable } from "../../base/text.ts";
+import { INTERRUPTION_MARKER, type Block, type SessionEvent } from "../../sessions/events.ts";
+import { describeCall, describeSettings, speakerOf } from "../../sessions/export/markdown.ts";
+
+/** A conversation for a terminal: what was said in full, and one line for all else. */
+export function* transcriptLines(
+  events: Iterable<SessionEvent>,
+  style: ChalkInstance,
+): Generator<string> {
+  const aside = (text: string) => style.dim(`  ${oneLine(text, 200)}`);
+  let speaker: string | undefined;
+  for (const event of events) {
+    if (event.type === "message") {
+      if (event.role !== "tool" && event.content.length > 0 && speakerOf(event) !== speaker) {
+        speaker = speakerOf(event);
+        const colour = event.role === "user" ? style.cyan : style.magenta;
+        yield `\n${colour.bold(oneLine(speaker, 200))} ${style.dim(`seq ${event.seq}`)}`;
+      }
+      for (const block of event.content) {
+        yield block.type === "text" ? printable(block.text).trimEnd() : aside(describeBlock(block));
+      }
+    } else if (event.type === "turn_settled") {
+      speaker = undefined;
+      if (event.settlement === "interrupted") yield style.yellow(INTERRUPTION_MARKER);
+    } else if (event.type === "turn_retried") yield aside("The turn was tried again.");
+    else if (event.type === "compaction") yield aside("The context was compacted.");
+    else if (event.type === "injected") yield aside(`Context was added: ${event.kind}.`);
+    else if (event.type === "settings_changed") yield aside(describeSettings(event.settings));
+    else if (event.type === "moved") yield aside(`Moved to ${event.place.cwd}.`);
+  }
+}
+
+function describeBlock(block: Exclude<Block, { type: "text" }>): string {
+  switch (block.type) {
+    case "tool_call":
+      return `→ ${describeCall(block)}`;
+    case "tool_result":
+      return `← ${block.is_error ? "error, " : ""}${plural(block.output.split("\n").length, "line")}`;
+    case "image":
+      return `[image: ${block.media_type}]`;
+    case "reasoning":
+      return "[reasoning]";
+  }
+}

@@ -1,0 +1,52 @@
+import { quote } from "../base/text.ts";
+import type { Session } from "../sessions/session.ts";
+import { usageError } from "./command.ts";
+import type { Invocation } from "./invocation.ts";
+
+/** Drives the session that the flags name, and says which. `undefined` means that one is to be made. */
+export async function chooseSession(cli: Invocation): Promise<Session | undefined> {
+  const { flags, out } = cli;
+  const ways = [flags.resume !== undefined, flags.continue, flags.session !== undefined];
+  if (ways.filter(Boolean).length > 1) {
+    throw usageError(
+      "--resume, --continue and --session each choose a session.",
+      "Use only one of them.",
+    );
+  }
+  if (flags.session !== undefined && flags.name !== undefined && !flags["fork-session"]) {
+    throw usageError(
+      "--session already names the session.",
+      "Leave out --name, or use --resume to rename it.",
+    );
+  }
+
+  const selector = await selectorOf(cli);
+  if (selector === undefined) {
+    if (!flags["fork-session"]) return undefined;
+    throw usageError(
+      "--fork-session has no session to fork.",
+      "Name one with --resume or --continue.",
+    );
+  }
+
+  const session = await cli.reverie.sessions.resume(selector);
+  const { handle, label } = session.summary();
+  const { cwd } = session.place;
+  out.notice(`Resuming ${handle} (${session.id})${label === "" ? "" : `, ${quote(label)}`}.`);
+  if (session.movedFrom !== undefined) {
+    out.notice(`Its folder ${session.movedFrom} is gone, so it carries on in ${cwd}.`);
+  } else if (cwd !== cli.reverie.projects.here().cwd) out.notice(`It works in ${cwd}.`);
+  return session;
+}
+
+async function selectorOf(cli: Invocation): Promise<string | undefined> {
+  const { resume, session, continue: latest } = cli.flags;
+  if (latest) return cli.reverie.sessions.latest();
+  if (session !== undefined) return cli.reverie.sessions.named(session);
+  if (resume !== "") return resume;
+  if (cli.isInteractive) return (await import("./prompt/picker.ts")).pickSession(cli);
+  throw usageError(
+    "--resume needs a session when there is no terminal to pick one in.",
+    "Name one, or use --continue for the latest.",
+  );
+}
