@@ -1,0 +1,121 @@
+/** reverie, through its built library. `folder` is a reverie home, and `project` a checkout. */
+
+import { join } from "node:path";
+import { openReverie } from "../../dist/index.js";
+import { loadSessions, readTurns, sessionFiles } from "../data/files.js";
+import { measureFolder, resetFolder } from "../harness/folders.js";
+import { stopwatch } from "../harness/stopwatch.js";
+
+function open(home, cwd) {
+  // A fold that failed is only a warning, but a time without it would be false.
+  const onWarning = ({ message }) => {
+    console.error(`reverie warned: ${message}`);
+    process.exit(1);
+  };
+  return openReverie({ home, cwd, onWarning });
+}
+
+/**
+ * Records a data set a turn at a time, on top of a copy of the home `base` if there is one. With
+ * `compaction`, each session ends with one. Returns the id of the last session.
+ */
+export async function build({ folder, base, data, project, compaction, notes = [] }) {
+  const reverie = open(resetFolder(folder, base), project);
+  for (const [number, note] of notes.entries()) {
+    await reverie.memory.add(note, { type: number % 5 === 0 ? "user" : "project" });
+  }
+  let session;
+  for (const file of sessionFiles(data)) {
+    session = await reverie.sessions.create();
+    const seqs = [];
+    for await (const [prompt, ...messages] of readTurns(file)) {
+      const { events } = await session.record(prompt.content, messages);
+      seqs.push(...events.filter(isMessage).map(({ seq }) => seq));
+    }
+    if (compaction) await session.compact(compaction.summary, seqs.at(-compaction.live));
+    await session.close();
+  }
+  await reverie.close();
+  return { session: session.id };
+}
+
+export async function append({ scratch, data, project }) {
+  const conversations = await loadSessions(data);
+  const reverie = open(resetFolder(scratch), project);
+  const sessions = await Promise.all(conversations.map(() => reverie.sessions.create()));
+
+  const elapsed = stopwatch();
+  await Promise.all(sessions.map((session, number) => converse(session, conversations[number])));
+  await reverie.close();
+  const ms = elapsed();
+
+  let count = 0;
+  for (const { id } of sessions) {
+    count += (await readAll({ folder: scratch, project, session: id })).count;
+  }
+  return { ms, count };
+}
+
+async function converse(session, turns) {
+  for (const [prompt, ...messages] of turns) {
+    const turn = await session.submit(prompt.content);
+    for (const message of messages.slice(0, -1)) await turn.append(message);
+    await turn.complete(messages.at(-1));
+  }
+}
+
+export async function openContext({ folder, project, session }) {
+  const elapsed = stopwatch();
+  const reverie = open(folder, project);
+  const context = (await reverie.sessions.resume(session)).read().context();
+  const ms = elapsed();
+
+  await reverie.close();
+  // A context gathers the results of parallel calls into one message.
+  const events = context.flatMap((message) =>
+    message.role === "tool" ? message.content : message,
+  );
+  return { ms, count: events.length };
+}
+
+export async function fork({ folder, scratch, project, session }) {
+  const store = join(resetFolder(scratch, folder), "store.git");
+  const before = measureFolder(store).bytes;
+  const reverie = open(scratch, project);
+
+  const elapsed = stopwatch();
+  const { id } = await reverie.sessions.fork(session);
+  const ms = elapsed();
+
+  await reverie.close();
+  const addedBytes = measureFolder(store).bytes - before;
+  const { count } = await readAll({ folder: scratch, project, session: id });
+  return { ms, count, addedBytes };
+}
+
+export async function readAll({ folder, project, session }) {
+  const elapsed = stopwatch();
+  const reverie = open(folder, project);
+  let count = 0;
+  for (const event of (await reverie.sessions.read(session)).events()) {
+    if (isMessage(event)) count++;
+  }
+  const ms = elapsed();
+
+  await reverie.close();
+  return { ms, count };
+}
+
+export async function list({ folder, project }) {
+  const elapsed = stopwatch();
+  const reverie = open(folder, project);
+  const { items } = await reverie.sessions.list({ limit: 0 });
+  const ms = elapsed();
+
+  await reverie.close();
+  return { ms, count: items.length };
+}
+
+function isMessage(event) {
+  return event.type === "message";
+}
