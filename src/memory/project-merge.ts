@@ -18,7 +18,7 @@ export async function prepareProjectMerge(
   const adapter = new GitAdapter(store);
   let tree = ours ? undefined : treeOf(store, theirs);
   if (ours && theirs) {
-    const { merge } = await import("isomorphic-git");
+    const { merge } = (await import("isomorphic-git")).default;
     const options = { allowUnrelatedHistories: true, fastForward: false, noUpdateBranch: true };
     ({ tree } = await merge({
       ...adapter.options,

@@ -37,8 +37,6 @@ export class LineReader {
     });
     process.stdin.prependListener("keypress", (_: unknown, { name }: Key) => {
       if (name === "paste-start" || name === "paste-end") this.#isPasting = name === "paste-start";
-      // Readline would take a pasted tab as a request to complete, and drop it.
-      if (name === "tab" && this.#isPasting) this.#lines.write("\t");
     });
     process.stdout.write(BRACKETED_PASTE_ON);
   }

@@ -1,0 +1,100 @@
+import { spawn } from "node:child_process";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expectSoundRepository } from "./git.js";
+import { scratchFolder } from "./scratch.js";
+import { startWireServer } from "./wire-server.js";
+
+export const CLI = join(process.cwd(), "dist/reverie.cjs");
+
+const machines = [];
+const servers = [];
+
+afterEach(async () => {
+  for (const server of servers.splice(0)) await server.close();
+  for (const { gitDir, isDamaged, children } of machines.splice(0)) {
+    for (const child of children) child.kill("SIGKILL");
+    if (!isDamaged && existsSync(join(gitDir, "HEAD"))) expectSoundRepository(gitDir);
+  }
+});
+
+/** A user with an empty home and one project folder. Its store is checked after the test. */
+export function newMachine() {
+  const root = scratchFolder("cli");
+  const [userHome, project] = [join(root, "home"), join(root, "project")];
+  for (const folder of [userHome, project]) mkdirSync(folder);
+
+  const machine = {
+    root,
+    project,
+    home: join(userHome, ".reverie"),
+    gitDir: join(userHome, ".reverie/store.git"),
+    env: { PATH: process.env.PATH, HOME: userHome },
+    children: [],
+    /** Set by a test that damages the store on purpose. */
+    isDamaged: false,
+
+    /** Starts the built command. `wrap` can put another program in front of it. */
+    start(args, { cwd = project, input = "", env, wrap = (command) => command } = {}) {
+      const [program, ...rest] = wrap([process.execPath, CLI, ...args]);
+      const child = spawn(program, rest, { cwd, env: { ...machine.env, ...env } });
+      machine.children.push(child);
+      child.stdin.on("error", () => {});
+      if (input !== null) child.stdin.end(input);
+      return watch(child);
+    },
+    run: (args, options) => machine.start(args, options).done,
+
+    /** The value that a command prints under --json. It must succeed. */
+    async json(args, options) {
+      const { status, stdout, stderr } = await machine.run(["--json", ...args], options);
+      if (status !== 0) throw new Error(`Exit ${status}: ${stdout}${stderr}`);
+      return JSON.parse(stdout);
+    },
+
+    /** The exit status and error of a command that is expected to fail. */
+    async failure(args, options) {
+      const { status, stdout } = await machine.run(["--json", ...args], options);
+      return { status, ...JSON.parse(stdout).error };
+    },
+
+    /** Starts a local model server, and returns it with the flags that choose it. */
+    async serve(provider = "openai") {
+      const server = await startWireServer();
+      servers.push(server);
+      const prefix = provider.toUpperCase();
+      machine.env[`${prefix}_BASE_URL`] = `${server.url}/v1`;
+      machine.env[`${prefix}_API_KEY`] = "sk-test-0123456789";
+      return { server, flags: ["--provider", provider, "--model", "big"] };
+    },
+  };
+  machines.push(machine);
+  return machine;
+}
+
+function watch(child) {
+  const seen = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => (seen[name] += text));
+  }
+  const done = new Promise((resolve) =>
+    child.on("close", (status, signal) => resolve({ status, signal, ...seen })),
+  );
+
+  let consumed = 0;
+  /** Resolves once `text` appears on stdout, after whatever was last waited for. */
+  const shows = (text) =>
+    new Promise((resolve, reject) => {
+      const look = () => {
+        const at = seen.stdout.indexOf(text, consumed);
+        if (at < 0) return;
+        consumed = at + text.length;
+        child.stdout.off("data", look);
+        resolve();
+      };
+      child.stdout.on("data", look);
+      look();
+      done.then(() => reject(new Error(`Never saw ${text} in:\n${seen.stdout}${seen.stderr}`)));
+    });
+  return { child, done, shows };
+}
