@@ -38,7 +38,7 @@ export type Item =
   /** A `user` message starts a turn, and a `final` one completes it. */
   | { type: "message"; message: Message; final?: boolean }
   | Extract<EventBody, { type: "injected" }>
-  /** Models go on seeing `summary`, then the records from the ancestor `keepFrom`, if any. */
+  /** Models go on seeing `summary`, then the records from `keepFrom`, if that is an ancestor. */
   | { type: "compaction"; summary: string; keepFrom: SourceRecord | undefined }
   /** A record, or the part of one, that has no equivalent. */
   | { type: "foreign"; record: Json };

@@ -73,7 +73,9 @@ export class LogWriter {
       case "injected":
         return item;
       case "compaction": {
-        const kept = item.keepFrom && this.#family.find(item.keepFrom);
+        let ancestor = record.parent;
+        while (ancestor && ancestor !== item.keepFrom) ancestor = ancestor.parent;
+        const kept = ancestor && this.#family.find(ancestor);
         return { type: "compaction", summary: item.summary, keep_from: kept?.first ?? this.#seq };
       }
       case "foreign":

@@ -72,9 +72,9 @@ function answer({ content, provider, model, usage, stopReason, ...rest }: JsonOb
     ...(stopReason === "length" && { truncated: true }),
   };
   // pi goes on whenever there are calls, whatever the stop reason says.
-  const final = !partial && !blocks.some(({ type }) => type === "tool_call");
+  const goesOn = stopReason === "toolUse" || blocks.some(({ type }) => type === "tool_call");
   return [
-    { type: "message", message, final },
+    { type: "message", message, final: !partial && !goesOn },
     { ...rest, stopReason, content: others, usage: uncounted },
   ];
 }

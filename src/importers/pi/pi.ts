@@ -3,6 +3,7 @@
 import { hash } from "node:crypto";
 import { ReverieError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
+import { jsonLine } from "../../store/objects/json.ts";
 import { parseTime, type Conversation, type Importer, type SourceRecord } from "../importer.ts";
 import { firstRecord, isObject, readRecords, rereadRecord, type JsonObject } from "../jsonl.ts";
 import type { SourceFile } from "../source-file.ts";
@@ -61,7 +62,9 @@ function readConversation(file: SourceFile): Conversation {
 
     const { firstKeptEntryIndex: index, firstKeptEntryId: id, targetId, parentId } = entry;
     const target =
-      typeof index === "number" ? records[index] : (byId.get(id ?? targetId) ?? heirs.get(id));
+      typeof index === "number" && index > 0
+        ? records[index]
+        : (byId.get(id ?? targetId) ?? heirs.get(id));
     const record: SourceRecord = {
       origin: repeat === 0 ? digest : `${digest}-${repeat}`,
       parent: parentOf(entry, location.line),
@@ -86,7 +89,7 @@ function fingerprint(entry: JsonObject): string {
   const { id, parentId, firstKeptEntryId, firstKeptEntryIndex, message, ...rest } = entry;
   const isRenamed = isObject(message) && message.role === "hookMessage";
   const stable = [rest, isRenamed ? { ...message, role: "custom" } : message];
-  return hash("sha256", JSON.stringify(stable)).slice(0, 16);
+  return hash("sha256", jsonLine(stable)).slice(0, 16);
 }
 
 function timeOf({ timestamp, message }: JsonObject): number | undefined {
