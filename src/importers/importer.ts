@@ -47,7 +47,8 @@ const YEAR_10000 = Date.UTC(10000, 0);
 
 /** Reads ISO 8601 with a zone, or milliseconds since the epoch, if a commit can carry that time. */
 export function parseTime(value: unknown): number | undefined {
-  const isIso = typeof value === "string" && /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:?\d\d)$/.test(value);
+  const isIso =
+    typeof value === "string" && /^\d{4}-\d\d-\d\d[T ].*(Z|[+-]\d\d:?\d\d)$/.test(value);
   const time = isIso ? Date.parse(value) : value;
   return typeof time === "number" && time >= 0 && time < YEAR_10000 ? Math.floor(time) : undefined;
 }

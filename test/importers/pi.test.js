@@ -192,6 +192,16 @@ describe("damage", () => {
     );
   });
 
+  test("a time or a token count that cannot be read is kept as it was", async () => {
+    const { load, events } = workbench();
+    const usage = { input: "many", output: 5 };
+    const odd = { type: "message", timestamp: "noon", message: { ...answer("b").message, usage } };
+    const [id] = (await load(session([user("a"), odd]))).imported;
+    const [, prompt, reply, rest] = await events(id);
+    expect([reply.at, reply.usage]).toEqual([prompt.at, undefined]);
+    expect(rest.record).toMatchObject({ timestamp: "noon", message: { usage } });
+  });
+
   test("records of the wrong shape are kept, and the rest is read", async () => {
     const { load, context, events } = workbench();
     const image = { type: "image", mimeType: "image/png", data: "not base64" };

@@ -1,7 +1,7 @@
 /** What each of pi's entries means. Whatever is not converted is kept in a foreign record. */
 
 import { textOf, type Block, type Json, type Message, type Usage } from "../../sessions/events.ts";
-import type { Item, SourceRecord } from "../importer.ts";
+import { parseTime, type Item, type SourceRecord } from "../importer.ts";
 import { isObject, type JsonObject } from "../jsonl.ts";
 import { readContent } from "./content.ts";
 
@@ -18,7 +18,7 @@ export function itemsOf(entry: JsonObject, target: SourceRecord | undefined): It
     return [{ type: "foreign", record }];
   }
   const [item, rest] = converted;
-  const record = unlessEmpty(rest);
+  const record = unlessEmpty(parseTime(timestamp) === undefined ? { ...rest, timestamp } : rest);
   return record ? [item, { type: "foreign", record }] : [item];
 }
 
@@ -59,7 +59,7 @@ function prompt({ content, ...rest }: JsonObject): Converted {
 
 function answer({ content, provider, model, usage, stopReason, ...rest }: JsonObject): Converted {
   const { blocks, others } = readContent(content, "assistant");
-  const [counts, uncounted] = isObject(usage) ? usageOf(usage) : [undefined, usage];
+  const [counts, uncounted] = usageOf(usage);
   const partial = stopReason === "aborted" || stopReason === "error";
   const message: Message = {
     role: "assistant",
@@ -79,17 +79,24 @@ function answer({ content, provider, model, usage, stopReason, ...rest }: JsonOb
   ];
 }
 
-/** pi's `input` leaves out both cache counts. */
-function usageOf({ input, output, cacheRead, cacheWrite, ...rest }: JsonObject) {
-  const count = (value: Json | undefined) =>
-    typeof value === "number" && Number.isSafeInteger(value) && value > 0 ? value : 0;
+/** pi's `input` leaves out both cache counts. Usage that is not in whole numbers is left as it is. */
+function usageOf(fields: Json | undefined): [Usage | undefined, rest: Json | undefined] {
+  if (!isObject(fields)) return [undefined, fields];
+  const { input, output, cacheRead = 0, cacheWrite = 0, ...rest } = fields;
+  if (!(isCount(input) && isCount(output) && isCount(cacheRead) && isCount(cacheWrite))) {
+    return [undefined, fields];
+  }
   const usage: Usage = {
-    input_tokens: count(input) + count(cacheRead) + count(cacheWrite),
-    output_tokens: count(output),
-    cache_read_tokens: count(cacheRead),
-    cache_write_tokens: count(cacheWrite),
+    input_tokens: input + cacheRead + cacheWrite,
+    output_tokens: output,
+    cache_read_tokens: cacheRead,
+    cache_write_tokens: cacheWrite,
   };
-  return [usage, unlessEmpty(rest)] as const;
+  return [usage, unlessEmpty(rest)];
+}
+
+function isCount(value: Json | undefined): value is number {
+  return typeof value === "number" && Number.isSafeInteger(value) && value >= 0;
 }
 
 function toolResult(fields: JsonObject): Converted | undefined {
