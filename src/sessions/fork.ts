@@ -14,7 +14,10 @@ import { LABEL_LIMIT, withProgress, type SessionState } from "./state.ts";
 import type { Transcript } from "./transcript.ts";
 import { parseLabel } from "./validation.ts";
 
-/** With neither `node` nor `seq`, a fork takes all that has settled. */
+/**
+ * With neither `node` nor `seq`, a fork takes all that has settled. Wherever it starts, it has the
+ * settings and the folder that its source has now.
+ */
 export interface ForkOptions {
   /** A settled turn's `node_id`, or a unique prefix of it. */
   node?: string | undefined;

@@ -77,8 +77,7 @@ export class Recorder {
   /** Settles the turn that an earlier driver left in progress when it died. */
   async recover({ events, ...facts }: PendingTurn): Promise<void> {
     // The pending commits hold these events' blobs already, so nothing written here is kept.
-    const scratch = new Draft(this.#store);
-    const entries = events.map((event) => toEntry(scratch, event));
+    const entries = events.map((event) => toEntry(new Draft(this.#store), event));
     this.#turn = { ...facts, entries, state: events.reduce(applyEvent, this.#tip.state) };
     const turn_id = events.find((event) => "turn_id" in event)?.turn_id ?? "";
     await this.settle([], { turn_id, settlement: "interrupted", dispatched: facts.dispatched });

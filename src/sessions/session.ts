@@ -81,6 +81,9 @@ export class Session {
   submit(prompt: Prompt, options: SubmitOptions): Promise<OpenTurn | SettledTurn>;
   async submit(prompt: Prompt, options: SubmitOptions = {}): Promise<OpenTurn | SettledTurn> {
     const content = parsePrompt(prompt);
+    if (this.#turn?.isAbandoned) await this.#turn.interrupt();
+    // Closing settles only the turns that were submitted before it began.
+    if (this.#leaving.signal.aborted) throw closed();
     return this.#inOrder(async () => {
       const opening = this.#opening(content, options.turnId);
       if ("open" in opening) return opening;
@@ -97,6 +100,7 @@ export class Session {
   ): Promise<SettledTurn> {
     const content = parsePrompt(prompt);
     const parsed = messages.map(parseMessage);
+    if (this.#turn?.isAbandoned) await this.#turn.interrupt();
     return this.#inOrder(async () => {
       const opening = this.#opening(content, options.turnId);
       if ("open" in opening) return opening;
@@ -192,10 +196,7 @@ export class Session {
   }
 
   readonly #inOrder: InOrder = (write) => {
-    if (this.#released) {
-      const hint = "Resume it to write to it again.";
-      return Promise.reject(new ReverieError("CLOSED", "The session is closed.", { hint }));
-    }
+    if (this.#released) return Promise.reject(closed());
     const result = this.#writes.then(write);
     this.#writes = result.catch(() => undefined);
     return result;
@@ -227,6 +228,12 @@ export class Session {
     );
     return { turnId: turn_id, bodies };
   }
+}
+
+function closed(): ReverieError {
+  return new ReverieError("CLOSED", "The session is closed.", {
+    hint: "Resume it to write to it again.",
+  });
 }
 
 function checkRepeat(earlier: SettledTurn, prompt: Block[]): void {

@@ -77,7 +77,7 @@ export class Sessions {
       settings: { ...NO_SETTINGS, ...parseSettings(options.settings ?? {}) },
       parent: options.parent === undefined ? null : (await this.read(options.parent)).state.id,
     };
-    const driven = chosen.source === "user" || chosen.source === "cli";
+    const driven = isPersonOrScript(chosen.source);
     const place = placeOf(await this.#projects.register(options.cwd ?? this.#cwd));
     const now = this.#store.now();
     const id = `ses_${ulid(now)}`;
@@ -111,18 +111,7 @@ export class Sessions {
    * driver left in progress settles as interrupted.
    */
   async resume(selector: string): Promise<Session> {
-    const id = await this.resolve(selector);
-    // Asked before taking the session too, so that an unknown id leaves no trace in the store.
-    readActiveTranscript(this.#store, id);
-    return this.#drive(id, async () => {
-      const { tip, pending } = readActiveTranscript(this.#store, id);
-      const recorder = new Recorder(this.#store, tip, true);
-      if (pending) await recorder.recover(pending);
-      return {
-        recorder,
-        place: await restorePlace(this.#projects, recorder.state.place, this.#cwd),
-      };
-    });
+    return this.#resume(await this.resolve(selector), true);
   }
 
   /** Drives this project's session called exactly `name`, starting it if there is none. */
@@ -131,7 +120,8 @@ export class Sessions {
     // Without the lock, two processes could each find none and each start one.
     return this.#store.withLock(`name-${hash("sha1", label).slice(0, 1)}`, async () => {
       const id = await this.named(label);
-      return id === undefined ? this.create({ ...options, label }) : this.resume(id);
+      if (id === undefined) return this.create({ ...options, label });
+      return this.#resume(id, isPersonOrScript(parseSource(options.source ?? "user")));
     });
   }
 
@@ -217,6 +207,20 @@ export class Sessions {
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   }
 
+  #resume(id: string, driven: boolean): Promise<Session> {
+    // Asked before taking the session too, so that an unknown id leaves no trace in the store.
+    readActiveTranscript(this.#store, id);
+    return this.#drive(id, async () => {
+      const { tip, pending } = readActiveTranscript(this.#store, id);
+      const recorder = new Recorder(this.#store, tip, driven);
+      if (pending) await recorder.recover(pending);
+      return {
+        recorder,
+        place: await restorePlace(this.#projects, recorder.state.place, this.#cwd),
+      };
+    });
+  }
+
   async #drive(
     id: string,
     start: () => Promise<{ recorder: Recorder; place: Place }>,
@@ -242,4 +246,8 @@ export class Sessions {
   #family(): string[] {
     return this.#projects.family(this.#projects.locate(this.#cwd).project);
   }
+}
+
+function isPersonOrScript(source: Source): boolean {
+  return source === "user" || source === "cli";
 }

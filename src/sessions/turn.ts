@@ -13,10 +13,11 @@ export class OpenTurn {
   readonly turn_id: string;
   readonly #recorder: Recorder;
   readonly #inOrder: InOrder;
-  /** Whether anything but the prompt was recorded, which proves that the turn was acted on. */
+  /** Whether anything but the prompt was given, which proves that the turn was acted on. */
   #answered = false;
   #dispatched = true;
   #settled: SettledTurn | undefined;
+  #abandoned = false;
 
   /** @internal */
   constructor(turnId: string, recorder: Recorder, inOrder: InOrder) {
@@ -27,6 +28,11 @@ export class OpenTurn {
 
   get isSettled(): boolean {
     return this.#settled !== undefined;
+  }
+
+  /** @internal Whether it is open only because its interruption could not be written. */
+  get isAbandoned(): boolean {
+    return this.#abandoned;
   }
 
   /** Records messages: all of them, or none if the call fails. */
@@ -68,10 +74,15 @@ export class OpenTurn {
     return this.#inOrder(async () => {
       if (this.#settled && settlement === "interrupted") return this.#settled;
       this.#requireOpen();
-      const dispatched =
-        this.#dispatched || this.#answered || bodies.length > 0 || settlement === "completed";
+      // Messages prove that the turn was acted on, even if writing them fails.
+      this.#answered ||= bodies.length > 0;
+      const dispatched = this.#dispatched || this.#answered || settlement === "completed";
       const ending = { turn_id: this.turn_id, settlement, dispatched };
-      return (this.#settled = await this.#recorder.settle(bodies, ending));
+      try {
+        return (this.#settled = await this.#recorder.settle(bodies, ending));
+      } finally {
+        this.#abandoned = !this.#settled && settlement === "interrupted";
+      }
     });
   }
 

@@ -75,7 +75,7 @@ export function commitEntries(
   const trailers: Record<string, string> = { Seq: String(state.progress.next_seq - 1) };
   if (last?.type === "turn_settled") {
     trailers.Settlement = last.settlement;
-    if (start && seqInTurnId(last.turn_id) !== start.seq) {
+    if (start && (start.type === "turn_retried" || seqInTurnId(last.turn_id) !== start.seq)) {
       files.push([turnIdPath(last.turn_id), writeJson(writer, start.seq)]);
     }
   }
