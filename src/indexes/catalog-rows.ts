@@ -4,12 +4,14 @@ import type { Oid } from "../store/objects/object.ts";
 import type { RefPosition } from "../store/refs/ref-snapshot.ts";
 import type { Listing } from "../sessions/summary.ts";
 
-export const CATALOG_VERSION = 1;
+export const CATALOG_VERSION = 2;
 
 /** The one row that says what all the others reflect. */
 export const STATUS_KEY = "status";
 export interface Status {
   version: number;
+  /** The store that the listings were made in, which decides their permission modes. */
+  home: string | undefined;
   refs: RefPosition;
   /** The commit of each project's state branch. */
   cards: Record<string, Oid>;

@@ -1,9 +1,10 @@
 import { basename } from "node:path/posix";
 import { hasCode, messageOf } from "../base/errors.ts";
 import { changedCards, STATE_REFS } from "../sessions/cards.ts";
+import { readCounter } from "../sessions/counter.ts";
+import { transcriptAt } from "../sessions/lookup.ts";
 import { isSessionId, PENDING_REFS, SESSION_REFS } from "../sessions/names.ts";
 import { listingOf } from "../sessions/summary.ts";
-import { Transcript } from "../sessions/transcript.ts";
 import type { RefReader } from "../store/draft.ts";
 import type { RefSnapshot } from "../store/refs/ref-snapshot.ts";
 import type { Store } from "../store/store.ts";
@@ -22,6 +23,8 @@ import { IndexDamage, type Table } from "./database.ts";
 export async function updateCatalog(store: Store, table: Table): Promise<Status> {
   const [before] = await table.getMany<Status>([STATUS_KEY]);
   if (before && before.version !== CATALOG_VERSION) throw new IndexDamage("Another version");
+  const home = readCounter(store)?.home;
+  if (before && before.home !== home) throw new IndexDamage("Another store");
 
   let snapshot = store.snapshot();
   let stale = before && snapshot.changedSince(before.refs)?.map((name) => basename(name));
@@ -56,7 +59,14 @@ export async function updateCatalog(store: Store, table: Table): Promise<Status>
     writes.set(key, value);
     if (key.startsWith(SESSIONS)) count(value as SessionRow, 1);
   }
-  const status = { version: CATALOG_VERSION, refs: snapshot.position, cards, projects, unreadable };
+  const status = {
+    version: CATALOG_VERSION,
+    home,
+    refs: snapshot.position,
+    cards,
+    projects,
+    unreadable,
+  };
   await table.write(writes.set(STATUS_KEY, status));
   return status;
 }
@@ -102,7 +112,10 @@ function readSessions(store: Store, snapshot: RefSnapshot, ids: string[]) {
     if (!head) continue;
     try {
       fresh.push(
-        ...rowsOf(listingOf(reader, new Transcript(reader, head, pending)), refsOf(head, pending)),
+        ...rowsOf(
+          listingOf(reader, transcriptAt(reader, id, head, pending)),
+          refsOf(head, pending),
+        ),
       );
     } catch (error) {
       if (!hasCode(error, "DAMAGED")) throw error;

@@ -1,8 +1,8 @@
 import { mkdir, rm } from "node:fs/promises";
-import { crc32 } from "node:zlib";
 import type { AbstractLevel } from "abstract-level";
 import { ReverieError } from "../base/errors.ts";
 import type { Store } from "../store/store.ts";
+import { intactSeal, writeSeal } from "./seal.ts";
 
 type Level = AbstractLevel<string | Buffer | Uint8Array>;
 
@@ -17,7 +17,7 @@ const LAST_CHARACTER = "\u{10ffff}";
 /** Thrown on finding that a database contradicts itself. It is then rebuilt. */
 export class IndexDamage extends Error {}
 
-/** Sorted rows of JSON. Each has a checksum, because LevelDB does not verify what it reads. */
+/** Sorted rows of JSON. */
 export class Table {
   rowsWritten = 0;
   readonly #level: Level;
@@ -28,9 +28,7 @@ export class Table {
 
   async getMany<T>(keys: string[]): Promise<(T | undefined)[]> {
     const values = await this.#level.getMany(keys);
-    return keys.map((key, row) =>
-      values[row] === undefined ? undefined : (decode(key, values[row]) as T),
-    );
+    return values.map((value) => (value === undefined ? undefined : (JSON.parse(value) as T)));
   }
 
   /** The rows whose keys start with `prefix`, a page at a time. */
@@ -44,7 +42,7 @@ export class Table {
       for (let size = Math.min(firstPageRows, PAGE_ROWS); ; size = PAGE_ROWS) {
         const page = await iterator.nextv(size);
         if (page.length === 0) return;
-        yield page.map(([key, value]) => [key, decode(key, value) as T]);
+        yield page.map(([key, value]) => [key, JSON.parse(value) as T]);
       }
     } finally {
       await iterator.close();
@@ -56,7 +54,7 @@ export class Table {
     const batch = this.#level.batch();
     for (const [key, value] of rows) {
       if (value === undefined) batch.del(key);
-      else batch.put(key, encode(key, value));
+      else batch.put(key, JSON.stringify(value));
     }
     await batch.write();
     this.rowsWritten += rows.size;
@@ -95,14 +93,16 @@ export async function withTable<T>(
   if (outcome?.refusal) throw outcome.refusal;
   if (outcome) return outcome.value;
 
-  const { MemoryLevel } = await import("memory-level");
+  const { MemoryLevel } = (await import("memory-level")).default;
   const memory = new MemoryLevel();
   await memory.open();
   return work(new Table(memory));
 }
 
 async function withLevel<T>(folder: string, work: (table: Table) => Promise<T>): Promise<T> {
-  const { Level } = await import("level");
+  const { Level } = (await import("level")).default;
+  const seal = intactSeal(folder);
+  if (!seal) await rm(folder, { recursive: true, force: true });
   // LevelDB would make it readable by everyone.
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const level = new Level(folder);
@@ -115,25 +115,11 @@ async function withLevel<T>(folder: string, work: (table: Table) => Promise<T>):
     return value;
   } finally {
     await level.close();
+    writeSeal(folder, seal);
   }
 }
 
 /** On Node, `level` is classic-level. Compacting any range also writes out what is in memory. */
 interface Compactable {
   compactRange(start: string, end: string): Promise<void>;
-}
-
-function encode(key: string, value: unknown): string {
-  const json = JSON.stringify(value);
-  return `${checksum(key, json)}${json}`;
-}
-
-function decode(key: string, row: string): unknown {
-  const json = row.slice(8);
-  if (!row.startsWith(checksum(key, json))) throw new IndexDamage(`Row ${key} fails its checksum`);
-  return JSON.parse(json);
-}
-
-function checksum(key: string, json: string): string {
-  return crc32(json, crc32(key)).toString(16).padStart(8, "0");
 }

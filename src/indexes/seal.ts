@@ -1,0 +1,43 @@
+/**
+ * LevelDB does not verify the tables that it reads: one flipped bit can hide a row or abort the
+ * process. So a database is opened only if its files are as they were when it was last closed.
+ */
+
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { unlessMissing } from "../base/errors.ts";
+
+/** The checksum of each file that holds data. */
+export type Seal = ReadonlyMap<string, number>;
+
+const SEAL_FILE = "SEAL";
+const DATA_FILE = /^(CURRENT|MANIFEST-\d+|\d+\.\w+)$/;
+
+/** The seal of the database in `folder`, or `undefined` if it has none or it is broken. */
+export function intactSeal(folder: string): Seal | undefined {
+  const recorded = unlessMissing(() => readFileSync(join(folder, SEAL_FILE), "utf8"));
+  if (recorded === undefined) return undefined;
+  const seal = sealOf(folder, undefined);
+  return encode(seal) === recorded ? seal : undefined;
+}
+
+/** Seals a closed database. It needs no sync: whatever a crash leaves is either sound or rebuilt. */
+export function writeSeal(folder: string, before: Seal | undefined): void {
+  writeFileSync(join(folder, SEAL_FILE), encode(sealOf(folder, before)));
+}
+
+function sealOf(folder: string, before: Seal | undefined): Seal {
+  const names = readdirSync(folder).filter((name) => DATA_FILE.test(name));
+  return new Map(
+    names.sort().map((name) => {
+      // A table is never changed once it is written.
+      const known = name.endsWith(".ldb") ? before?.get(name) : undefined;
+      return [name, known ?? crc32(readFileSync(join(folder, name)))];
+    }),
+  );
+}
+
+function encode(seal: Seal): string {
+  return JSON.stringify([...seal]);
+}
