@@ -42,6 +42,13 @@ export interface ScopeOptions extends PageOptions {
   scope?: Scope | undefined;
 }
 
+export interface NoteListOptions extends ScopeOptions {
+  /** Every project's notes. */
+  all?: boolean | undefined;
+  /** The id of the project to list, in place of the folder's. */
+  project?: string | undefined;
+}
+
 /** The notes that one folder's sessions are given: its project's, and the user's own. */
 export class Memory {
   readonly #store: Store;
@@ -79,12 +86,15 @@ export class Memory {
   }
 
   /** Newest first. */
-  list(options: ScopeOptions & { all?: boolean | undefined } = {}): Page<Note> {
+  list(options: NoteListOptions = {}): Page<Note> {
     const projects = options.all ? this.#projects.list().map(({ id }) => id) : [];
-    const refs = [this.#project(), ...projects].flatMap((project) =>
+    const own = options.project ? this.#projects.current(options.project) : this.#project();
+    const refs = [own, ...projects].flatMap((project) =>
       scopesOf(options).map((scope) => memoryRef(scope, project)),
     );
-    const notes = [...new Set(refs)].flatMap((ref) => readNotes(this.#store, ref));
+    // Projects that were linked and parted again hold the same notes.
+    const found = [...new Set(refs)].flatMap((ref) => readNotes(this.#store, ref));
+    const notes = [...new Map(found.map((note) => [note.id, note])).values()];
     notes.sort((a, b) => compareText(b.created_at, a.created_at) || compareText(a.id, b.id));
     return firstPage(notes, options);
   }
@@ -135,7 +145,11 @@ export class Memory {
 }
 
 function scopesOf({ scope }: ScopeOptions): readonly Scope[] {
-  return scope ? [scope] : SCOPES;
+  if (scope === undefined) return SCOPES;
+  if (SCOPES.includes(scope)) return [scope];
+  throw new ReverieError("INVALID_INPUT", `${quote(scope)} is not a scope of memory.`, {
+    hint: `Use ${SCOPES.join(" or ")}.`,
+  });
 }
 
 /** The notes on a branch whose ids start with `prefix`. Only their folders are opened. */
