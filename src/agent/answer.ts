@@ -4,14 +4,14 @@ import { ModelError, type Model, type ModelOutput, type ModelRequest } from "./m
 
 /** What a model said, and why it is not a whole answer if it is not. */
 export type Answer = { content: Block[] } & (
-  { usage: Usage; truncated: boolean } | { failure: ModelError }
+  { usage: Usage; truncated: boolean } | { failure: unknown }
 );
 
 const HINT = "The prompt is saved. Send it again, or carry on with another.";
 
 /**
  * Collects one answer. An abort ends the wait at once, even for a model that ignores its signal;
- * but an answer that has finished stands.
+ * but an answer that has finished stands. A failure is a `ModelError`, or what `onOutput` threw.
  */
 export async function collectAnswer(
   model: Model,
@@ -24,8 +24,7 @@ export async function collectAnswer(
       .filter((type) => said[type] !== "")
       .map((type): Block => ({ type, text: said[type] }));
   try {
-    if (request.signal?.aborted) throw interrupted(false);
-    for await (const output of untilAborted(model.stream(request), request.signal)) {
+    for await (const output of outputsOf(model, request)) {
       if (output.type === "finish") {
         return { content: content(), usage: output.usage, truncated: output.truncated ?? false };
       }
@@ -36,16 +35,25 @@ export async function collectAnswer(
       hint: HINT,
       dispatched: true,
     });
-  } catch (cause) {
-    if (cause instanceof ModelError) return { content: content(), failure: cause };
-    const failure = request.signal?.aborted
-      ? interrupted(true)
-      : new ModelError("PROVIDER", `The model failed: ${messageOf(cause)}`, {
-          hint: HINT,
-          dispatched: true,
-          cause,
-        });
+  } catch (failure) {
     return { content: content(), failure };
+  }
+}
+
+/** Throws only `ModelError`s. Unless the model says otherwise, its request may have gone out. */
+async function* outputsOf(model: Model, request: ModelRequest): AsyncGenerator<ModelOutput> {
+  const { signal } = request;
+  try {
+    if (signal?.aborted) throw interrupted(false);
+    for await (const output of untilAborted(model.stream(request), signal)) {
+      yield output;
+      if (signal?.aborted) throw interrupted(output.type !== "retry" && output.type !== "resend");
+    }
+  } catch (cause) {
+    if (cause instanceof ModelError) throw cause;
+    if (signal?.aborted) throw interrupted(true);
+    const message = `The model failed: ${messageOf(cause)}`;
+    throw new ModelError("PROVIDER", message, { hint: HINT, dispatched: true, cause });
   }
 }
 
@@ -73,7 +81,6 @@ async function* untilAborted<T>(
       });
       if (next.done) return;
       yield next.value;
-      if (signal?.aborted) throw interrupted(true);
     }
   } finally {
     signal?.removeEventListener("abort", onAbort);

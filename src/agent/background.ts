@@ -14,7 +14,7 @@ export function memoryBackground(
   const left: Note[] = [];
   for (const note of notes.toSorted((a, b) => Number(b.pinned) - Number(a.pinned))) {
     // A note cannot close its own element, and so cannot pass for anything but a note.
-    const line = `<note type="${note.type}">${note.content.replace(/<(?=\s*\/?\s*(note|memory)\b)/gi, "&lt;")}</note>`;
+    const line = `<note type="${note.type}">${note.content.replace(/<(?=[\s/]*(note|memory)\b)/gi, "&lt;")}</note>`;
     if (textTokens(line) > budget) left.push(note);
     else {
       lines.push(line);

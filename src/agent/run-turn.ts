@@ -7,11 +7,11 @@ import { publicEvents } from "../sessions/export/public-events.ts";
 import type { Session } from "../sessions/session.ts";
 import type { SettledTurn } from "../sessions/transcript.ts";
 import type { OpenTurn } from "../sessions/turn.ts";
-import { parsePrompt, type Prompt } from "../sessions/validation.ts";
+import { parseMessage, parsePrompt, type Prompt } from "../sessions/validation.ts";
 import { collectAnswer } from "./answer.ts";
 import { memoryBackground } from "./background.ts";
-import { labelSession } from "./labeller.ts";
-import type { Model, ModelRequest } from "./model.ts";
+import { labelSession, wantsLabel } from "./labeller.ts";
+import { ModelError, type Model, type ModelRequest } from "./model.ts";
 import { resultOf, type TurnResult } from "./result.ts";
 import { textTokens } from "./tokens.ts";
 import { checkPromptFits, DEFAULT_CONTEXT_WINDOW, fitToBudget, requestBudget } from "./window.ts";
@@ -24,7 +24,7 @@ export type TurnProgress =
 
 export interface RunOptions {
   model: Model;
-  /** Titles a new session after its first turn. */
+  /** Titles a new session after its first answer. */
   smallModel?: Model | undefined;
   /** Replaces reverie's own instructions to the model. */
   instructions?: string | undefined;
@@ -88,42 +88,42 @@ async function answer(
     return settled;
   };
 
+  const { provider, name } = model;
+  const from = { role: "assistant", speaker: SPEAKER, provider, model: name } as const;
   let request: ModelRequest;
   try {
+    // A model whose name cannot be recorded must not be paid for an answer first.
+    parseMessage({ ...from, content: [] });
     const transcript = surroundings.session.read();
     report(transcript.events({ after: transcript.state.progress.next_seq - 2 }));
     request = buildRequest(surroundings, transcript.context(), options);
   } catch (error) {
-    await turn.setDispatched(false);
-    await turn.interrupt();
+    await turn.setDispatched(false).finally(() => turn.interrupt());
     throw error;
   }
 
   const outcome = await collectAnswer(model, request, async (output) => {
+    await turn.setDispatched(output.type !== "retry");
     if (output.type === "text") onProgress({ type: "text_delta", text: output.text });
-    if (output.type === "resend") await turn.setDispatched(true);
-    if (output.type !== "retry") return;
-    await turn.setDispatched(false);
-    onProgress({ type: "retry", reason: output.reason, delay_ms: output.delayMs });
+    if (output.type === "retry")
+      onProgress({ type: "retry", reason: output.reason, delay_ms: output.delayMs });
   });
 
   const { content } = outcome;
-  const message = {
-    role: "assistant",
-    speaker: SPEAKER,
-    provider: model.provider,
-    model: model.name,
-    content,
-  } as const;
-  if ("usage" in outcome) {
-    const { usage, truncated } = outcome;
-    return reported(await turn.complete({ ...message, usage, ...(truncated && { truncated }) }));
-  }
-  if (!outcome.failure.dispatched) await turn.setDispatched(false);
-  reported(
-    await turn.interrupt(...(content.length > 0 ? [{ ...message, partial: true as const }] : [])),
-  );
-  throw outcome.failure;
+  const giveUp = async (failure: unknown): Promise<never> => {
+    const cut = content.length > 0 ? [{ ...from, content, partial: true as const }] : [];
+    try {
+      if (failure instanceof ModelError) await turn.setDispatched(failure.dispatched);
+    } finally {
+      reported(await turn.interrupt(...cut));
+    }
+    throw failure;
+  };
+  if ("failure" in outcome) return giveUp(outcome.failure);
+  const { usage, truncated } = outcome;
+  return turn
+    .complete({ ...from, content, usage, ...(truncated && { truncated }) })
+    .then(reported, giveUp);
 }
 
 function buildRequest(
@@ -134,7 +134,7 @@ function buildRequest(
   const { instructions = INSTRUCTIONS, contextWindow = DEFAULT_CONTEXT_WINDOW, signal } = options;
   const budget = requestBudget(contextWindow);
   const { text: background, left } = memoryBackground(
-    memory.list({ limit: 0 }).items,
+    memory.list({ limit: 0, project: session.place.project }).items,
     budget * MEMORY_SHARE,
   );
   if (left.length > 0) {
@@ -167,8 +167,7 @@ function buildRequest(
 
 /** Runs on after the turn has returned, so that nobody waits for a title. */
 function labelIfNew({ session, warn }: Surroundings, model: Model, prompt: string): void {
-  const { named, progress } = session.read().state;
-  if (named || progress.turns !== 1 || prompt.trim() === "") return;
+  if (prompt.trim() === "" || !wantsLabel(session)) return;
   session
     .supervise(() => labelSession(session, model, prompt))
     .catch((error: unknown) =>

@@ -17,7 +17,15 @@ export interface Fitted {
 /** Cuts move in steps of this many messages, so that most turns reuse the provider's cache. */
 const STEP = 16;
 const KEPT_OUTPUT_CHARACTERS = 400;
-const OMISSION = "[Part of the conversation is left out here, to fit the context window.]";
+const OMISSION: ContextMessage = {
+  role: "user",
+  content: [
+    {
+      type: "text",
+      text: "[Part of the conversation is left out here, to fit the context window.]",
+    },
+  ],
+};
 
 /** The tokens that a request may take, leaving the rest of `window` for the answer. */
 export function requestBudget(window: number): number {
@@ -33,7 +41,10 @@ export function checkPromptFits(prompt: ContextMessage, window: number): void {
   });
 }
 
-/** Shortens old tool output first and, only if that is not enough, leaves out the oldest turns. */
+/**
+ * Shortens old tool output first and, only if that is not enough, leaves out the oldest turns. The
+ * last prompt and what follows it always stay, even if they alone are over the budget.
+ */
 export function fitToBudget(context: ContextMessage[], budget: number): Fitted {
   const messages = [...context];
   const sizes = messages.map(messageTokens);
@@ -52,22 +63,22 @@ export function fitToBudget(context: ContextMessage[], budget: number): Fitted {
   }
   if (total <= budget) return { messages, shortened: shortened.length, omitted: 0 };
 
-  // The first message states the task, or sums up what came before, so it stays if it can.
-  const start = (sizes[0] ?? 0) < budget / 4 ? 1 : 0;
+  const prompt = messages.findLastIndex(({ role }) => role === "user");
+  total += messageTokens(OMISSION);
+  const least = sizes.slice(0, Math.max(prompt, 0)).reduce((rest, size) => rest - size, total);
+  // The first prompt states the task, or sums up what came before, so it stays if it can.
+  const keepsFirst =
+    messages[0]?.role === "user" && (sizes[0] ?? 0) < Math.min(budget / 4, budget - least);
+  const start = keepsFirst ? 1 : 0;
   let end = start;
   let steppedPast = false;
-  for (; end < messages.length - 1; end++) {
+  for (; end < prompt; end++) {
     steppedPast ||= total <= budget && (end % STEP === 0 || total <= budget / 2);
     // Resuming at a prompt never parts a call from its result.
     if (steppedPast && messages[end]?.role === "user") break;
     total -= sizes[end] ?? 0;
   }
-  if (end > start) {
-    messages.splice(start, end - start, {
-      role: "user",
-      content: [{ type: "text", text: OMISSION }],
-    });
-  }
+  if (end > start) messages.splice(start, end - start, OMISSION);
   return { messages, shortened: shortened.filter((at) => at >= end).length, omitted: end - start };
 }
 
