@@ -1,8 +1,27 @@
 // Bundles the library and the command line into dist/. What only some calls need is imported
 // dynamically in the source, and so lands in chunks that the others never load.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build, transform } from "esbuild";
+
+/** Two packages have a compiled addon. Their JavaScript is bundled, and the addon stays put. */
+const ADDON_LOADERS = {
+  "classic-level": `module.exports = require("classic-level/binding.js");`,
+  // Its own loader searches for several milliseconds, and always ends at this path.
+  "fs-native-extensions": `module.exports = require(require("node:path").join(
+    require.resolve("fs-native-extensions/package"), "../prebuilds",
+    process.platform + "-" + process.arch, "fs-native-extensions.node"));`,
+};
+
+const addons = {
+  name: "addons",
+  setup(bundler) {
+    for (const [name, contents] of Object.entries(ADDON_LOADERS)) {
+      bundler.onLoad({ filter: new RegExp(`${name}.binding\\.js$`) }, () => ({ contents }));
+    }
+  },
+};
 
 const shared = {
   bundle: true,
@@ -10,51 +29,55 @@ const shared = {
   format: "esm",
   platform: "node",
   target: "node20.19",
-  outdir: "dist",
-  write: false,
+  external: ["classic-level/binding.js", "fs-native-extensions/package"],
+  plugins: [addons],
   logLevel: "warning",
-  // These two find their compiled addons beside themselves.
-  external: ["fs-native-extensions"],
-  plugins: [
-    {
-      name: "leave LevelDB's addon in place",
-      setup(bundler) {
-        bundler.onResolve({ filter: /^\.\/binding$/ }, ({ importer }) =>
-          importer.includes("classic-level")
-            ? { path: "classic-level/binding.js", external: true }
-            : undefined,
-        );
-      },
-    },
-  ],
 };
 
-const library = await build({
-  ...shared,
-  entryPoints: { index: "src/index.ts" },
-  chunkNames: "library/[name]-[hash]",
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
-});
-
-// Node starts CommonJS sooner than ES modules, but esbuild splits only the latter. So the command
-// line is split first and converted afterwards.
-const cli = await build({
-  ...shared,
-  entryPoints: { reverie: "src/cli/main.ts" },
-  chunkNames: "cli/[name]-[hash]",
-  outExtension: { ".js": ".cjs" },
-});
-const converted = cli.outputFiles.map(async ({ path, text }) => {
-  const options = { format: "cjs", target: shared.target, supported: { "dynamic-import": false } };
-  return { path, text: (await transform(text, { ...options, minifyWhitespace: true })).code };
-});
-
-const files = [...library.outputFiles, ...(await Promise.all(converted))];
-for (const folder of ["library", "cli"])
-  rmSync(join("dist", folder), { recursive: true, force: true });
-for (const { path, text } of files) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+async function buildLibrary() {
+  await build({
+    ...shared,
+    entryPoints: ["src/index.ts"],
+    outdir: "dist",
+    chunkNames: "library/[name]-[hash]",
+    banner: {
+      js: `import { createRequire as __createRequire } from "node:module";
+const require = __createRequire(import.meta.url);`,
+    },
+  });
 }
+
+/** esbuild splits only ES modules, so each chunk is then made into a function for the launcher. */
+async function buildCommandLine() {
+  const { outputFiles } = await build({
+    ...shared,
+    entryPoints: ["src/cli/main.ts"],
+    outdir: "dist/cli",
+    write: false,
+  });
+  mkdirSync("dist/cli", { recursive: true });
+  for (const { path, text } of outputFiles) {
+    const { code } = await transform(text, {
+      format: "cjs",
+      target: shared.target,
+      supported: { "dynamic-import": false },
+      minifyWhitespace: true,
+    });
+    const source = `(function (module, exports, require, __dirname) {"use strict";${code}\n})`;
+    writeFileSync(path, source);
+    writeFileSync(`${path}.bytecode`, bytecodeOf(source));
+  }
+  copyFileSync("scripts/launcher.cjs", "dist/reverie.cjs");
+}
+
+/** With every function compiled, not only those that V8 would compile before they are called. */
+function bytecodeOf(source) {
+  setFlagsFromString("--no-lazy");
+  const script = new Script(source);
+  // Bytecode is accepted only under the flags that it was saved under.
+  setFlagsFromString("--lazy");
+  return script.createCachedData();
+}
+
+for (const folder of ["dist/library", "dist/cli"]) rmSync(folder, { recursive: true, force: true });
+await Promise.all([buildLibrary(), buildCommandLine()]);

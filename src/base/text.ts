@@ -3,6 +3,7 @@
  * or a table cell. Control characters and bidirectional overrides become spaces.
  */
 export function oneLine(text: string, limit: number): string {
+  if (text.length <= limit && /^[!-~]+(?: [!-~]+)*$/.test(text)) return text;
   const line = text
     .trimStart()
     .slice(0, limit * 8)

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import manifest from "../../package.json" with { type: "json" };
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";

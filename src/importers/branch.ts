@@ -8,7 +8,13 @@ import { chunksOf, nodesOf, readTip, type Tip } from "../sessions/log/branch.ts"
 import { readTranscript } from "../sessions/lookup.ts";
 import { makeHandle, SESSION_REFS } from "../sessions/names.ts";
 import { placeOf } from "../sessions/place.ts";
-import { LABEL_LIMIT, NO_SETTINGS, noProgress, type SessionState } from "../sessions/state.ts";
+import {
+  LABEL_LIMIT,
+  NO_SETTINGS,
+  noProgress,
+  PROMPT_LABEL_LIMIT,
+  type SessionState,
+} from "../sessions/state.ts";
 import type { Transcript } from "../sessions/transcript.ts";
 import { damaged, type Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
@@ -32,7 +38,6 @@ export interface Branch {
   start: number;
 }
 
-const PROMPT_LABEL_LIMIT = 80;
 const FORK_SUFFIX = " (fork)";
 
 /** Starts the session `id`: as a fork at `after`, or without that from nothing. */

@@ -24,12 +24,13 @@ export interface Status {
 /** `s/<id>`: the refs that a session's rows were made from, and the keys of those rows. */
 export const SESSIONS = "s/";
 export interface SessionRow {
+  id: string;
   refs: string;
   recent: string[];
   names: string[];
 }
 
-/** `r/<project>/<order, counting down>/<id>`: a {@link Listing}. */
+/** `r/<project>/<order, counting down>/<id>`: a {@link ListingRow}. */
 export function recentPrefix(project: string): string {
   return `r/${project}/`;
 }
@@ -49,8 +50,36 @@ export function rowsOf(listing: Listing, refs: string): Map<string, unknown> {
   const recent = listing.projects.map((project) => `${recentPrefix(project)}${countdown}/${id}`);
   const names = [id, handle, label].map((name) => `${namePrefix(name)}\0${id}`);
   return new Map<string, unknown>([
-    [SESSIONS + id, { refs, recent, names } satisfies SessionRow],
-    ...recent.map((key) => [key, listing] as const),
+    [SESSIONS + id, { id, refs, recent, names } satisfies SessionRow],
+    ...recent.map((key) => [key, toRow(listing)] as const),
     ...names.map((key) => [key, recent[0]] as const),
   ]);
+}
+
+/** A listing without its field names, which would be most of the work of reading thousands. */
+export type ListingRow = ReturnType<typeof toRow>;
+
+// prettier-ignore
+function toRow({ summary: s, order, driven, checkout, projects }: Listing) {
+  return [
+    s.id, s.label, s.handle, s.mode, s.source, s.project, s.cwd,
+    s.provider, s.model, s.effort, s.permission_mode,
+    s.turns, s.head_node_id, s.forked_from, s.parent, s.removed, s.created_at, s.updated_at,
+    s.usage.input_tokens, s.usage.output_tokens, s.usage.cache_read_tokens, s.usage.cache_write_tokens,
+    order, driven, checkout, projects,
+  ] as const;
+}
+
+// prettier-ignore
+export function fromRow(row: ListingRow): Listing {
+  return {
+    summary: {
+      id: row[0], label: row[1], handle: row[2], mode: row[3], source: row[4], project: row[5], cwd: row[6],
+      provider: row[7], model: row[8], effort: row[9], permission_mode: row[10],
+      turns: row[11], head_node_id: row[12], forked_from: row[13], parent: row[14], removed: row[15],
+      created_at: row[16], updated_at: row[17], presence: "idle",
+      usage: { input_tokens: row[18], output_tokens: row[19], cache_read_tokens: row[20], cache_write_tokens: row[21] },
+    },
+    order: row[22], driven: row[23], checkout: row[24], projects: row[25],
+  };
 }

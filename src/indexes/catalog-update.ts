@@ -74,7 +74,7 @@ export async function updateCatalog(store: Store, table: Table): Promise<Status>
 async function allSessionRows(table: Table): Promise<Map<string, SessionRow>> {
   const rows = new Map<string, SessionRow>();
   for await (const page of table.scan<SessionRow>(SESSIONS)) {
-    for (const [key, row] of page) rows.set(key.slice(SESSIONS.length), row);
+    for (const row of page) rows.set(row.id, row);
   }
   return rows;
 }

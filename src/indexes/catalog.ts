@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { compareText } from "../base/text.ts";
 import type { Listing, SessionIndex } from "../sessions/summary.ts";
 import type { Store } from "../store/store.ts";
-import { namePrefix, recentPrefix, type Status } from "./catalog-rows.ts";
+import { fromRow, namePrefix, recentPrefix, type ListingRow, type Status } from "./catalog-rows.ts";
 import { updateCatalog } from "./catalog-update.ts";
 import { IndexDamage, withTable, type Table } from "./database.ts";
 
@@ -36,12 +36,11 @@ export class Catalog implements SessionIndex {
     return this.#ask(async (table) => {
       const keys = new Set<string>();
       for await (const page of table.scan<string>(namePrefix(prefix))) {
-        for (const [, key] of page) keys.add(key);
+        for (const key of page) keys.add(key);
       }
-      const listings = await table.getMany<Listing>([...keys]);
-      if (!listings.every((listing) => listing !== undefined))
-        throw new IndexDamage("A name leads nowhere");
-      return listings.sort(latestFirst);
+      const rows = await table.getMany<ListingRow>([...keys]);
+      if (!rows.every((row) => row !== undefined)) throw new IndexDamage("A name leads nowhere");
+      return rows.map(fromRow).sort(latestFirst);
     });
   }
 
@@ -62,9 +61,9 @@ async function recentOf(
 ): Promise<Listing[]> {
   const found: Listing[] = [];
   let seen = 0;
-  for await (const page of table.scan<Listing>(recentPrefix(project), limit)) {
+  for await (const page of table.scan<ListingRow>(recentPrefix(project), limit)) {
     seen += page.length;
-    for (const [, listing] of page) {
+    for (const listing of page.map(fromRow)) {
       if (accept(listing) && found.push(listing) === limit) return found;
     }
   }

@@ -8,7 +8,7 @@ type Level = AbstractLevel<string | Buffer | Uint8Array>;
 
 /** LevelDB admits one process. Past this wait, building the answer without it is the better bet. */
 const PATIENCE_MS = 3000;
-const PAGE_ROWS = 1000;
+const PAGE_ROWS = 250;
 /** After a write this large, compacting now spares the next process from replaying it. */
 const COMPACT_AFTER_ROWS = 500;
 /** Sorts after every key. */
@@ -31,18 +31,18 @@ export class Table {
     return values.map((value) => (value === undefined ? undefined : (JSON.parse(value) as T)));
   }
 
-  /** The rows whose keys start with `prefix`, a page at a time. */
-  async *scan<T>(
-    prefix: string,
-    firstPageRows = PAGE_ROWS,
-  ): AsyncGenerator<[key: string, value: T][]> {
+  /** The values of the rows whose keys start with `prefix`, a page at a time. */
+  async *scan<T>(prefix: string, firstPageRows = PAGE_ROWS): AsyncGenerator<T[]> {
     const range = { gte: prefix, lt: prefix + LAST_CHARACTER, highWaterMarkBytes: 1 << 20 };
-    const iterator = this.#level.iterator(range);
+    const iterator = this.#level.values(range);
     try {
-      for (let size = Math.min(firstPageRows, PAGE_ROWS); ; size = PAGE_ROWS) {
-        const page = await iterator.nextv(size);
-        if (page.length === 0) return;
-        yield page.map(([key, value]) => [key, JSON.parse(value) as T]);
+      let page = await iterator.nextv(Math.min(firstPageRows, PAGE_ROWS));
+      while (page.length > 0) {
+        // LevelDB reads the next page on another thread while this one is parsed.
+        const next = iterator.nextv(Math.min(page.length * 2, PAGE_ROWS));
+        next.catch(() => undefined);
+        yield JSON.parse(`[${page.join()}]`) as T[];
+        page = await next;
       }
     } finally {
       await iterator.close();

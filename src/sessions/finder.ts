@@ -8,7 +8,7 @@ import type { Listing, SessionIndex } from "./summary.ts";
 type Test = (listing: Listing) => boolean;
 
 /**
- * Finds a session by handle, label, or the start of its label or id. An exact match beats a prefix,
+ * Finds a session by handle, label, or the start of its label, handle or id. An exact match beats a prefix,
  * and `projects` come before the others, whose labels count only when typed in full.
  */
 export async function findBySelector(
@@ -23,7 +23,7 @@ export async function findBySelector(
     ({ summary }) => summary.handle === selector,
     (listing) => isHere(listing) && listing.summary.label === selector,
     (listing) =>
-      (isHere(listing) && starts(listing.summary.label)) ||
+      (isHere(listing) && (starts(listing.summary.label) || starts(listing.summary.handle))) ||
       (/^ses_/i.test(selector) && starts(listing.summary.id)),
     ({ summary }) => summary.label === selector,
   ];

@@ -5,15 +5,16 @@ import { tick } from "./counter.ts";
 import type { EventBody, Settlement } from "./events.ts";
 import { commitEntries, type Tip } from "./log/branch.ts";
 import { toEntry, type Entry } from "./log/entries.ts";
-import { commitPending, type PendingFacts, type PendingTurn } from "./log/pending.ts";
+import { commitPending, type Link, type PendingFacts, type PendingTurn } from "./log/pending.ts";
 import { PENDING_REFS, SESSION_REFS } from "./names.ts";
-import { applyEvent, withProgress, type SessionState } from "./state.ts";
+import { applyEvents, withProgress, type SessionState } from "./state.ts";
 import { settledTurn, withNode, type SettledTurn } from "./transcript.ts";
 
-interface OpenWork extends PendingFacts {
-  readonly commit: Oid | undefined;
+interface OpenWork {
+  readonly link: Link;
+  readonly facts: PendingFacts;
   readonly entries: Entry[];
-  readonly state: SessionState;
+  readonly nextSeq: number;
 }
 
 /**
@@ -24,6 +25,7 @@ export class Recorder {
   readonly #store: Store;
   /** Whether the driver is a person or a script, as opposed to another agent or a schedule. */
   readonly #driven: boolean;
+  readonly #pendingRef: string;
   #tip: Tip;
   #turn: OpenWork | undefined;
 
@@ -31,28 +33,34 @@ export class Recorder {
     this.#store = store;
     this.#tip = tip;
     this.#driven = driven;
+    this.#pendingRef = PENDING_REFS + tip.state.id;
   }
 
+  /** With the turn in progress counted in. */
   get state(): SessionState {
-    return this.#turn?.state ?? this.#tip.state;
+    return applyEvents(this.#tip.state, this.#turn?.entries.map(({ event }) => event) ?? []);
+  }
+
+  get #nextSeq(): number {
+    return this.#turn?.nextSeq ?? this.#tip.state.progress.next_seq;
   }
 
   /** Adds `bodies` to the turn in progress, starting one if need be. */
   async append(bodies: EventBody[], dispatched: boolean): Promise<void> {
     const now = this.#store.now();
     const turn = this.#turn;
-    const { added, commit, facts } = await this.#store.transact((draft) => {
+    const { added, link, facts } = await this.#store.transact((draft) => {
       const added = this.#stamp(draft, bodies, now);
-      const order = turn?.order ?? tick(draft, now).order;
-      const facts = { order, dispatched, driven: this.#driven || this.state.progress.driven };
-      const commit = commitPending(draft, turn?.commit ?? this.#tip.commit, added, facts, now);
-      draft.update(PENDING_REFS + this.state.id, { from: turn?.commit, to: commit });
-      return { added, commit, facts };
+      const order = turn?.facts.order ?? tick(draft, now).order;
+      const facts = { order, dispatched, driven: this.#driven || this.#tip.state.progress.driven };
+      const last = turn?.link ?? { commit: this.#tip.commit, tree: undefined };
+      const link = commitPending(draft, last, added, facts, now);
+      draft.update(this.#pendingRef, { from: turn?.link.commit, to: link.commit });
+      return { added, link, facts };
     });
-    const state = added.reduce((before, { event }) => applyEvent(before, event), this.state);
     const entries = turn?.entries ?? [];
     for (const entry of added) entries.push(entry);
-    this.#turn = { ...facts, commit, entries, state };
+    this.#turn = { link, facts, entries, nextSeq: this.#nextSeq + added.length };
   }
 
   /** Ends a turn with `bodies`. Its branch moves and its pending ref goes in one transaction. */
@@ -70,15 +78,15 @@ export class Recorder {
 
   /** Records `bodies` in the turn in progress or, between turns, in a commit of their own. */
   async note(bodies: EventBody[], subject: string): Promise<void> {
-    if (this.#turn) await this.append(bodies, this.#turn.dispatched);
+    if (this.#turn) await this.append(bodies, this.#turn.facts.dispatched);
     else await this.#commit(bodies, subject);
   }
 
   /** Settles the turn that an earlier driver left in progress when it died. */
-  async recover({ events, ...facts }: PendingTurn): Promise<void> {
+  async recover({ link, facts, events }: PendingTurn): Promise<void> {
     // The pending commits hold these events' blobs already, so nothing written here is kept.
     const entries = events.map((event) => toEntry(new Draft(this.#store), event));
-    this.#turn = { ...facts, entries, state: events.reduce(applyEvent, this.#tip.state) };
+    this.#turn = { link, facts, entries, nextSeq: (events.at(-1)?.seq ?? 0) + 1 };
     const turn_id = events.find((event) => "turn_id" in event)?.turn_id ?? "";
     await this.settle([], { turn_id, settlement: "interrupted", dispatched: facts.dispatched });
   }
@@ -93,7 +101,7 @@ export class Recorder {
         withProgress({ ...state, home }, { order, driven: this.#driven || state.progress.driven });
       const tip = commitEntries(draft, this.#tip, entries, { subject, revise });
       draft.update(SESSION_REFS + tip.state.id, { from: this.#tip.commit, to: tip.commit });
-      draft.update(PENDING_REFS + tip.state.id, { from: turn?.commit, to: undefined });
+      draft.update(this.#pendingRef, { from: turn?.link.commit, to: undefined });
       return { entries, tip };
     });
     this.#tip = tip;
@@ -103,7 +111,9 @@ export class Recorder {
 
   #stamp(draft: Draft, bodies: EventBody[], now: number): Entry[] {
     const at = new Date(now).toISOString();
-    const first = this.state.progress.next_seq;
-    return bodies.map((body, offset) => toEntry(draft, { ...body, seq: first + offset, at }));
+    const first = this.#nextSeq;
+    return bodies.map((body, offset) =>
+      toEntry(draft, Object.assign({ seq: first + offset, at }, body)),
+    );
   }
 }

@@ -161,7 +161,7 @@ export class Session {
   fork(options: ForkOptions = {}): Promise<SessionSummary> {
     return this.#inOrder(async () => {
       const fork = readTranscript(this.#store, await writeFork(this.#store, this.read(), options));
-      return { ...listingOf(this.#store, fork).summary, presence: "idle" };
+      return listingOf(this.#store, fork).summary;
     });
   }
 

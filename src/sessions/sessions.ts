@@ -154,10 +154,8 @@ export class Sessions {
     );
     const { items, more } = firstPage(listings, options);
     const presenceOf = await this.#ownership.presence();
-    return {
-      items: items.map(({ summary }) => ({ ...summary, presence: presenceOf(summary.id) })),
-      more,
-    };
+    for (const { summary } of items) summary.presence = presenceOf(summary.id);
+    return { items: items.map(({ summary }) => summary), more };
   }
 
   async get(selector: string): Promise<SessionSummary> {

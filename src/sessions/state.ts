@@ -59,7 +59,7 @@ export interface Progress {
 }
 
 export const LABEL_LIMIT = 200;
-const PROMPT_LABEL_LIMIT = 80;
+export const PROMPT_LABEL_LIMIT = 80;
 
 export const NO_SETTINGS: Settings = {
   provider: null,
@@ -85,8 +85,16 @@ export function withProgress(state: SessionState, changes: Partial<Progress>): S
   return { ...state, progress: { ...state.progress, ...changes } };
 }
 
-export function applyEvent(before: SessionState, event: LoggedEvent): SessionState {
-  const state = withProgress(before, { next_seq: event.seq + 1, updated_at: event.at });
+export function applyEvents(before: SessionState, events: Iterable<LoggedEvent>): SessionState {
+  const state = withProgress(before, {});
+  for (const event of events) apply(state, event);
+  return state;
+}
+
+/** Changes `state` and its `progress` in place, and replaces whatever lies deeper. */
+function apply(state: SessionState, event: LoggedEvent): void {
+  state.progress.next_seq = event.seq + 1;
+  state.progress.updated_at = event.at;
   switch (event.type) {
     case "message":
       if (event.usage) state.progress.usage = addUsage(state.progress.usage, event.usage);
@@ -113,7 +121,6 @@ export function applyEvent(before: SessionState, event: LoggedEvent): SessionSta
     case "foreign_record":
       break;
   }
-  return state;
 }
 
 function addUsage(total: Required<Usage>, usage: Usage): Required<Usage> {

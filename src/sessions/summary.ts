@@ -29,9 +29,9 @@ export interface SessionSummary extends Settings {
   presence: Presence;
 }
 
-/** What an index keeps of a session: all that lists show or go by, except its presence. */
+/** What an index keeps of a session: all that lists show or go by. Its presence is always idle. */
 export interface Listing {
-  summary: Omit<SessionSummary, "presence">;
+  summary: SessionSummary;
   order: number;
   driven: boolean;
   checkout: string;
@@ -62,6 +62,7 @@ export function listingOf(reader: RefReader, transcript: Transcript): Listing {
       removed: card.removed ?? false,
       created_at,
       updated_at,
+      presence: "idle",
     },
     order,
     driven,

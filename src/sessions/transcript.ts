@@ -16,7 +16,7 @@ import {
 import { chunksOf, likelyStartOf, nodesOf, readTip, type Tip } from "./log/branch.ts";
 import { withPayloads } from "./log/entries.ts";
 import { readPending, type PendingTurn } from "./log/pending.ts";
-import { applyEvent, withProgress, type SessionState } from "./state.ts";
+import { applyEvents, withProgress, type SessionState } from "./state.ts";
 
 /** One line of a session's log of turns. */
 export interface TurnSummary {
@@ -151,6 +151,6 @@ export function settledTurn(events: SessionEvent[]): SettledTurn {
   return { open: false, turn_id, node_id, settlement, dispatched, prompt, events };
 }
 
-function withPending(state: SessionState, { events, order, driven }: PendingTurn): SessionState {
-  return withProgress(events.reduce(applyEvent, state), { order, driven });
+function withPending(state: SessionState, { events, facts }: PendingTurn): SessionState {
+  return withProgress(applyEvents(state, events), { order: facts.order, driven: facts.driven });
 }

@@ -1,6 +1,6 @@
 /** Checks what callers hand in. Code further in trusts its types. */
 
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { ReverieError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import {
@@ -26,61 +26,61 @@ export type NewMessage = Omit<Message, "content" | "speaker"> & {
 export const PROMPT_LIMIT_BYTES = 16 << 20;
 const DEEPEST_JSON = 200;
 
-const name = z.string().check(z.regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u));
-const count = z.int().check(z.gte(0));
-const text = z.strictObject({ type: z.literal("text"), text: z.string() });
-const image = z.strictObject({
-  type: z.literal("image"),
+const name = v.pipe(v.string(), v.regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u));
+const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const text = v.strictObject({ type: v.literal("text"), text: v.string() });
+const image = v.strictObject({
+  type: v.literal("image"),
   media_type: name,
-  data: z.string().check(z.refine(isBase64)),
+  data: v.pipe(v.string(), v.check(isBase64)),
 });
-const block = z.discriminatedUnion("type", [
+const block = v.variant("type", [
   text,
   image,
-  z.strictObject({
-    type: z.literal("tool_call"),
-    id: z.string(),
-    name: z.string(),
-    input: z.custom<Json>((value) => isJson(value, DEEPEST_JSON)),
+  v.strictObject({
+    type: v.literal("tool_call"),
+    id: v.string(),
+    name: v.string(),
+    input: v.custom<Json>((value) => isJson(value, DEEPEST_JSON)),
   }),
-  z.strictObject({
-    type: z.literal("tool_result"),
-    id: z.string(),
-    output: z.string(),
-    is_error: z.boolean(),
+  v.strictObject({
+    type: v.literal("tool_result"),
+    id: v.string(),
+    output: v.string(),
+    is_error: v.boolean(),
   }),
-  z.strictObject({
-    type: z.literal("reasoning"),
-    text: z.string(),
-    signature: z.optional(z.string()),
+  v.strictObject({
+    type: v.literal("reasoning"),
+    text: v.string(),
+    signature: v.optional(v.string()),
   }),
 ]);
-const message = z.strictObject({
-  role: z.enum(["user", "assistant", "tool"]),
-  speaker: z.nullable(name),
-  content: z.array(block),
-  provider: z.optional(name),
-  model: z.optional(name),
-  usage: z.optional(
-    z.strictObject({
+const message = v.strictObject({
+  role: v.picklist(["user", "assistant", "tool"]),
+  speaker: v.nullable(name),
+  content: v.array(block),
+  provider: v.optional(name),
+  model: v.optional(name),
+  usage: v.optional(
+    v.strictObject({
       input_tokens: count,
       output_tokens: count,
-      cache_read_tokens: z.optional(count),
-      cache_write_tokens: z.optional(count),
+      cache_read_tokens: v.optional(count),
+      cache_write_tokens: v.optional(count),
     }),
   ),
-  partial: z.optional(z.literal(true)),
-  truncated: z.optional(z.literal(true)),
+  partial: v.optional(v.literal(true)),
+  truncated: v.optional(v.literal(true)),
 });
-const settings = z.partial(
-  z.strictObject({
-    provider: z.nullable(name),
-    model: z.nullable(name),
-    effort: z.nullable(name),
-    permission_mode: z.nullable(z.enum(PERMISSION_MODES)),
+const settings = v.partial(
+  v.strictObject({
+    provider: v.nullable(name),
+    model: v.nullable(name),
+    effort: v.nullable(name),
+    permission_mode: v.nullable(v.picklist(PERMISSION_MODES)),
   }),
 );
-const promptBlocks = z.array(z.discriminatedUnion("type", [text, image]));
+const promptBlocks = v.array(v.variant("type", [text, image]));
 
 export function parseMessage({ content, speaker = null, ...rest }: NewMessage): Message {
   const hint = "See the NewMessage type for its fields.";
@@ -99,15 +99,11 @@ export function parsePrompt(prompt: Prompt): (TextBlock | ImageBlock)[] {
     throw new ReverieError("INVALID_INPUT", "The prompt is empty.", { hint: "Say something." });
   }
   if (texts.reduce((sum, part) => sum + Buffer.byteLength(part), 0) > PROMPT_LIMIT_BYTES) {
-    throw promptTooLarge();
+    throw new ReverieError("TOO_LARGE", "The prompt is over the limit of 16 MiB.", {
+      hint: "Send only the part that matters.",
+    });
   }
   return blocks;
-}
-
-export function promptTooLarge(): ReverieError {
-  return new ReverieError("TOO_LARGE", "The prompt is over the limit of 16 MiB.", {
-    hint: "Send only the part that matters.",
-  });
 }
 
 /** Leaves out what is `undefined`, so that the result can be spread over other settings. */
@@ -123,24 +119,28 @@ export function parseTurnId(turnId: string): string {
 
 export function parseLabel(label: string): string {
   const line = oneLine(label, LABEL_LIMIT + 1);
-  const schema = z.string().check(z.minLength(1), z.maxLength(LABEL_LIMIT));
+  const schema = v.pipe(v.string(), v.nonEmpty(), v.maxLength(LABEL_LIMIT));
   return parse(schema, line, "label", `Use 1 to ${LABEL_LIMIT} characters.`);
 }
 
 export function parseMode(mode: string) {
-  return parse(z.enum(MODES), mode, "mode", `Use one of ${MODES.join(", ")}.`);
+  return parse(v.picklist(MODES), mode, "mode", `Use one of ${MODES.join(", ")}.`);
 }
 
 export function parseSource(source: string) {
-  return parse(z.enum(SOURCES), source, "source", `Use one of ${SOURCES.join(", ")}.`);
+  return parse(v.picklist(SOURCES), source, "source", `Use one of ${SOURCES.join(", ")}.`);
 }
 
-function parse<T>(schema: z.ZodMiniType<T>, value: unknown, what: string, hint: string): T {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  const issue = result.error.issues[0];
-  const path = [...(issue?.path ?? []), ...(issue?.code === "unrecognized_keys" ? issue.keys : [])];
-  const where = path.length > 0 ? ` at ${oneLine(path.join("."), 80)}` : "";
+function parse<T>(
+  schema: v.GenericSchema<unknown, T>,
+  value: unknown,
+  what: string,
+  hint: string,
+): T {
+  const result = v.safeParse(schema, value, { abortEarly: true });
+  if (result.success) return result.output;
+  const path = v.getDotPath(result.issues[0]);
+  const where = path ? ` at ${oneLine(path, 80)}` : "";
   throw new ReverieError("INVALID_INPUT", `The ${what} is not valid${where}.`, { hint });
 }
 

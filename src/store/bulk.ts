@@ -1,3 +1,4 @@
+import { joinParts } from "./objects/join-parts.ts";
 import {
   hashObject,
   type GitObject,
@@ -30,7 +31,8 @@ export class BulkWriter implements ObjectWriter {
     return this.#held.get(oid) ?? this.#store.read(oid);
   }
 
-  write(type: ObjectType, data: Buffer): Oid {
+  write(type: ObjectType, parts: Buffer | Buffer[]): Oid {
+    const data = joinParts(parts);
     const oid = hashObject({ type, data });
     this.#held.set(oid, { oid, type, data });
     this.#bytes += data.length;

@@ -1,5 +1,6 @@
 import { ReverieError } from "../base/errors.ts";
 import { noChanges, type Changes } from "./journal/record.ts";
+import { joinParts } from "./objects/join-parts.ts";
 import {
   hashObject,
   type GitObject,
@@ -31,14 +32,15 @@ export class Draft implements ObjectWriter, RefReader {
     return this.changes.objects.get(oid) ?? this.#base.read(oid);
   }
 
-  write(type: ObjectType, data: Buffer, extending?: Oid): Oid {
+  write(type: ObjectType, parts: Buffer | Buffer[]): Oid {
+    const data = joinParts(parts);
     this.#bytes += data.length;
     if (this.#bytes > LARGEST_TRANSACTION_BYTES) {
       throw new ReverieError("TOO_LARGE", "One write to the store is limited to 192 MB.", {
         hint: "Split it into smaller writes.",
       });
     }
-    const object = { type, data, extending };
+    const object = { type, data, parts: Array.isArray(parts) ? parts : undefined };
     const oid = hashObject(object);
     this.changes.objects.set(oid, object);
     return oid;

@@ -41,7 +41,7 @@ export class Store implements RefReader {
   constructor({ gitDir, disk = nodeDisk, clock = Date.now, onWarning = () => {} }: StoreOptions) {
     const layout = layoutOf(gitDir);
     const view = new View(disk, layout);
-    const writer = new Writer(disk, layout, view, (refs) => this.#upkeep.appended(refs));
+    const writer = new Writer(disk, layout, view, (changes) => this.#upkeep.appended(changes));
     this.gitDir = gitDir;
     this.now = clock;
     this.warn = onWarning;

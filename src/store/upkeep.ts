@@ -3,13 +3,15 @@ import type { OnWarning } from "../base/warning.ts";
 import type { Disk } from "./disk/disk.ts";
 import { withLock } from "./disk/lock.ts";
 import { fold } from "./fold.ts";
+import type { Changes } from "./journal/record.ts";
 import type { Layout } from "./layout.ts";
+import { deflateAhead } from "./packs/compress.ts";
 import { packsToMerge, repack } from "./packs/repack.ts";
 import type { View } from "./view.ts";
 import type { Writer } from "./writer.ts";
 
 /** Every process that opens the store reads the whole journal, so it must stay short. */
-const JOURNAL_LIMIT_BYTES = 4 << 20;
+const JOURNAL_LIMIT_BYTES = 16 << 20;
 const FOLD_DELAY_MS = 1000;
 
 interface Parts {
@@ -33,9 +35,10 @@ export class Upkeep {
     this.#parts = parts;
   }
 
-  /** Notes that this process journalled changes to `refs`. */
-  appended(refs: Iterable<string>): void {
-    for (const name of refs) {
+  /** Notes that this process journalled `changes`. */
+  appended({ objects, refs }: Changes): void {
+    for (const object of objects.values()) deflateAhead(object);
+    for (const name of refs.keys()) {
       this.#unfolded = true;
       if (!name.startsWith("refs/heads/")) continue;
       this.#timer ??= setTimeout(() => {

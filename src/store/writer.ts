@@ -7,6 +7,7 @@ import { acquire } from "./disk/lock.ts";
 import { Draft, type RefReader } from "./draft.ts";
 import { META_REF, writeMeta } from "./format.ts";
 import { SyncFailure, type Journal } from "./journal/journal.ts";
+import type { Changes } from "./journal/record.ts";
 import { prepareRepository, type Layout } from "./layout.ts";
 import type { View } from "./view.ts";
 
@@ -22,19 +23,14 @@ export class Writer {
   readonly #layout: Layout;
   readonly #view: View;
   readonly #current: RefReader;
-  readonly #onAppended: (refs: Iterable<string>) => void;
+  readonly #onAppended: (changes: Changes) => void;
   #lockFile: DiskFile | undefined;
   #prepared = false;
   #waiting: Waiting[] = [];
   #flushing: Promise<void> | undefined;
   #syncFailure: SyncFailure | undefined;
 
-  constructor(
-    disk: Disk,
-    layout: Layout,
-    view: View,
-    onAppended: (refs: Iterable<string>) => void,
-  ) {
+  constructor(disk: Disk, layout: Layout, view: View, onAppended: (changes: Changes) => void) {
     this.#disk = disk;
     this.#layout = layout;
     this.#view = view;
@@ -128,6 +124,6 @@ export class Writer {
     if (record.changes.refs.size === 0) journal.syncWhatWasRead();
     else journal.append(record.changes);
     for (const answer of answers) answer();
-    this.#onAppended(record.changes.refs.keys());
+    this.#onAppended(record.changes);
   }
 }

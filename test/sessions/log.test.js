@@ -32,14 +32,17 @@ const filesOf = (world, id) =>
 test("seq grows by one across many chunks, and reading can start after any of them", async () => {
   const { world, session } = await newSession();
   for (let turn = 0; turn < 40; turn++) {
-    await session.record(`turn ${turn}`, [said("a".repeat(33_000)), said("b".repeat(33_000))]);
+    await session.record(
+      `turn ${turn}`,
+      ["a", "b", "c"].map((letter) => said(letter.repeat(44_000))),
+    );
     if (turn % 10 === 0) await session.configure({ effort: `level ${turn}` });
   }
   await (await session.submit("pending")).append(said("so far"));
 
   const transcript = session.read();
   const all = [...transcript.events()];
-  expect(all.map(({ seq }) => seq)).toEqual(Array.from({ length: 166 }, (_, at) => at + 1));
+  expect(all.map(({ seq }) => seq)).toEqual(Array.from({ length: 206 }, (_, at) => at + 1));
   for (let after = 0; after <= all.length + 1; after++) {
     const [first, second] = transcript.events({ after });
     expect([first, second]).toEqual([all[after], all[after + 1]]);

@@ -81,7 +81,7 @@ test("all that was acknowledged survives kill -9", async () => {
   }
 
   await withStore(gitDir, async (store) => {
-    const history = [...firstParents(store, store.ref("refs/heads/left"))].map(({ oid }) => oid);
+    const history = [...firstParents(store, store.ref("refs/heads/left"))].map(([oid]) => oid);
     expect(history).toEqual(expect.arrayContaining(acknowledged));
     await append(store, "after");
     expect(contentsOf(store)["refs/heads/left"]).toHaveLength(history.length);

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
-import { dirname } from "node:path";
-import { commitFiles } from "../../src/store/branch.ts";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { commitFiles, treeOf } from "../../src/store/branch.ts";
 import { readCommit } from "../../src/store/objects/commit.ts";
+import { readPath } from "../../src/store/objects/tree.ts";
 import { expectSoundRepository, git } from "../support/git.js";
 import { seededBytes, SimulatedDisk, systemError } from "../support/simulated-disk.js";
 import {
@@ -75,7 +76,33 @@ describe("with a store open", () => {
 
   test("an append is a lock, a look at the journal, one write and one sync", async () => {
     const calls = await callsOf(() => append(store, " second"));
-    expect(calls).toEqual(["tryLock", "stat", "read", "write", "sync", "unlock"]);
+    expect(calls).toEqual(["tryLock", "open", "read", "close", "read", "write", "sync", "unlock"]);
+  });
+
+  test("a file that grows is journalled once, and every version of it reads back", async () => {
+    const lines = Array.from({ length: 30 }, (_, seed) => seededBytes(seed, 3000).toString("hex"));
+    const heads = [];
+    for (const line of lines) {
+      await append(store, line);
+      heads.push(store.ref(MAIN));
+    }
+    // A version that is never committed must not show through in the next.
+    const abandoned = store.transact((draft) => {
+      appendTo(draft, MAIN, "lost");
+      throw new Error("abandoned");
+    });
+    await expect(abandoned).rejects.toThrow("abandoned");
+    await append(store, "last");
+
+    const journal = readFileSync(join(store.gitDir, "reverie/journal"), "latin1");
+    expect(journal.split(lines[0])).toHaveLength(2);
+    await withStore(store.gitDir, (other) => {
+      for (const reader of [store, other]) {
+        const logs = heads.map((head) => readPath(reader, treeOf(reader, head), LOG).toString());
+        expect(logs).toEqual(lines.map((_, last) => `first${lines.slice(0, last + 1).join("")}`));
+        expect(logOf(reader)).toBe(`${logs.at(-1)}last`);
+      }
+    });
   });
 
   test("transactions that wait together share one sync", async () => {

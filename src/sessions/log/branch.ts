@@ -12,7 +12,7 @@ import {
 import { editTree, readPath } from "../../store/objects/tree.ts";
 import { promptOf, textOf, type LoggedEvent } from "../events.ts";
 import { seqInTurnId } from "../names.ts";
-import { applyEvent, withProgress, type SessionState } from "../state.ts";
+import { applyEvents, withProgress, type SessionState } from "../state.ts";
 import { Chunks } from "./chunks.ts";
 import { blobFiles, type Entry } from "./entries.ts";
 
@@ -48,7 +48,7 @@ export function chunksOf(reader: ObjectReader, { tree, state }: Tip): Chunks {
 
 /** Newest first. A fork's nodes go on into those of the session that it came from. */
 export function* nodesOf(reader: ObjectReader, head: Oid | undefined): Generator<Node> {
-  for (const { oid, parents, trailers } of firstParents(reader, head)) {
+  for (const [oid, { parents, trailers }] of firstParents(reader, head)) {
     yield { oid, parent: parents[0], seq: Number(trailers.Seq), isTurn: "Settlement" in trailers };
   }
 }
@@ -66,7 +66,7 @@ export function commitEntries(
   const events = entries.map(({ event }) => event);
   const lines = entries.map(({ line }) => line);
   const { files, count } = chunksOf(writer, tip).append(writer, lines);
-  let state = withProgress(events.reduce(applyEvent, tip.state), { chunks: count });
+  let state = withProgress(applyEvents(tip.state, events), { chunks: count });
   state = options.revise?.(state) ?? state;
   files.push([STATE_FILE, writeJson(writer, state)], ...blobFiles(entries));
 

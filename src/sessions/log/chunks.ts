@@ -11,7 +11,7 @@ import type { LoggedEvent } from "../events.ts";
 import { parseLines } from "./entries.ts";
 
 /** Large enough to deflate nearly as well as one file, small enough to rewrite for each turn. */
-const CHUNK_BYTES = 64 << 10;
+const CHUNK_BYTES = 128 << 10;
 const FAN_OUT = 32;
 
 /** The settled part of a log: files of JSON lines, in seq order, in the tree of one commit. */
@@ -45,12 +45,12 @@ export class Chunks {
     writer: ObjectWriter,
     lines: readonly Buffer[],
   ): { files: [string, Oid][]; count: number } {
-    const groups: { index: number; parts: Buffer[]; size: number; extending?: Oid }[] = [];
+    const groups: { index: number; parts: Buffer[]; size: number }[] = [];
     if (this.#count > 0 && lines.length > 0) {
       const index = this.#count - 1;
       const last = this.#read(index);
       if (last.length < CHUNK_BYTES) {
-        groups.push({ index, parts: [last], size: last.length, extending: this.#oid(index) });
+        groups.push({ index, parts: [last], size: last.length });
       }
     }
     let count = this.#count;
@@ -62,9 +62,9 @@ export class Chunks {
       group.parts.push(line);
       group.size += line.length;
     }
-    const files = groups.map(({ index, parts, extending }): [string, Oid] => [
+    const files = groups.map(({ index, parts }): [string, Oid] => [
       pathOf(index).join("/"),
-      writer.write("blob", Buffer.concat(parts), extending),
+      writer.write("blob", parts),
     ]);
     return { files, count };
   }

@@ -1,11 +1,12 @@
 /**
- * The turn in progress: a chain of small commits on top of the session's branch, one for each
- * append. An append therefore costs only its own bytes. Settling replaces the chain by one commit.
+ * The turn in progress: a chain of commits on top of the session's branch, one for each append.
+ * Each carries its events in its own message, so an append is one object and costs only its own
+ * bytes. Settling replaces the chain by one commit.
  */
 
 import { firstParents, writeCommit } from "../../store/objects/commit.ts";
 import type { ObjectReader, ObjectWriter, Oid } from "../../store/objects/object.ts";
-import { editTree, readPath } from "../../store/objects/tree.ts";
+import { editTree } from "../../store/objects/tree.ts";
 import type { LoggedEvent } from "../events.ts";
 import { blobFiles, parseLines, withPayloads, type Entry } from "./entries.ts";
 
@@ -18,49 +19,51 @@ export interface PendingFacts {
   readonly dispatched: boolean;
 }
 
-export interface PendingTurn extends PendingFacts {
-  readonly commit: Oid;
+/** The end of a chain. Its tree holds the blobs that the chain's events name. */
+export interface Link {
+  readonly commit: Oid | undefined;
+  readonly tree: Oid | undefined;
+}
+
+export interface PendingTurn {
+  readonly link: Link;
+  readonly facts: PendingFacts;
   readonly events: LoggedEvent[];
 }
 
-const EVENTS_FILE = "events.jsonl";
-
 export function commitPending(
   writer: ObjectWriter,
-  parent: Oid | undefined,
+  last: Link,
   entries: readonly Entry[],
   facts: PendingFacts,
   time: number,
-): Oid {
-  const lines = writer.write("blob", Buffer.concat(entries.map(({ line }) => line)));
-  return writeCommit(writer, {
-    tree: editTree(writer, undefined, [[EVENTS_FILE, lines], ...blobFiles(entries)]),
-    parents: parent ? [parent] : [],
+): Link {
+  const blobs = blobFiles(entries);
+  const tree = last.tree && blobs.length === 0 ? last.tree : editTree(writer, last.tree, blobs);
+  const commit = writeCommit(writer, {
+    tree,
+    parents: last.commit ? [last.commit] : [],
     time,
     subject: "Pending",
-    trailers: {
-      Order: String(facts.order),
-      Driven: String(facts.driven),
-      Dispatched: String(facts.dispatched),
-    },
+    trailers: { Pending: `${facts.order} ${Number(facts.driven)} ${Number(facts.dispatched)}` },
+    attachment: entries.map(({ line }) => line),
   });
+  return { commit, tree };
 }
 
 /** Reads it whole, because its commits may be gone once it has settled. */
-export function readPending(reader: ObjectReader, commit: Oid): PendingTurn {
+export function readPending(reader: ObjectReader, head: Oid): PendingTurn {
   const appends: LoggedEvent[][] = [];
-  let newest: Readonly<Record<string, string>> | undefined;
-  for (const { tree, trailers } of firstParents(reader, commit)) {
-    const lines = readPath(reader, tree, EVENTS_FILE);
-    if (!lines) break;
-    newest ??= trailers;
-    appends.push(parseLines(lines).map((event) => withPayloads(reader, event)));
+  let newest: { tree: Oid; facts: string } | undefined;
+  for (const [, { tree, trailers, attachment = [] }] of firstParents(reader, head)) {
+    if (trailers.Pending === undefined) break;
+    newest ??= { tree, facts: trailers.Pending };
+    appends.push(attachment.flatMap(parseLines).map((event) => withPayloads(reader, event)));
   }
+  const [order = 0, driven, dispatched] = newest?.facts.split(" ").map(Number) ?? [];
   return {
-    commit,
+    link: { commit: head, tree: newest?.tree },
+    facts: { order, driven: driven === 1, dispatched: dispatched !== 0 },
     events: appends.reverse().flat(),
-    order: Number(newest?.Order),
-    driven: newest?.Driven === "true",
-    dispatched: newest?.Dispatched !== "false",
   };
 }

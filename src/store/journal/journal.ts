@@ -1,8 +1,9 @@
 import { dirname } from "node:path";
-import { ReverieError } from "../../base/errors.ts";
+import { ReverieError, unlessMissing } from "../../base/errors.ts";
 import type { Disk, DiskFile } from "../disk/disk.ts";
-import { replaceFile } from "../disk/files.ts";
+import { replaceFile, withFile } from "../disk/files.ts";
 import { tooNew } from "../format.ts";
+import type { Oid } from "../objects/object.ts";
 import {
   claimedLength,
   decodeHeader,
@@ -17,12 +18,15 @@ import {
   replayRecord,
   tailAfter,
   type Changes,
+  type HeldParts,
   type Tail,
 } from "./record.ts";
 
 /** Overwriting zeros needs no change of file size, which makes a sync about twice as fast. */
 const FIRST_ALLOTMENT = 16 << 10;
 const LARGEST_ALLOTMENT = 1 << 20;
+/** From this size on, writing a record twice, first as zeros, costs more than growing the file. */
+const UNALLOTTED_RECORD = 48 << 10;
 
 /** One generation of the journal: an open file, and what this process has read of it. */
 export class Journal {
@@ -30,7 +34,8 @@ export class Journal {
   readonly #disk: Disk;
   readonly #path: string;
   readonly #file: DiskFile;
-  readonly #inode: bigint;
+  readonly #header: Buffer;
+  readonly #held: HeldParts = new Map();
   #tail: Tail;
   /** Opened by the first write, so that reading needs no write access. */
   #writable: DiskFile | undefined;
@@ -45,8 +50,8 @@ export class Journal {
     this.#path = path;
     this.#file = disk.open(path, "read");
     try {
-      this.#inode = this.#file.stat().inode;
-      const header = decodeHeader(this.#file.read(0, HEADER_BYTES));
+      this.#header = this.#file.read(0, HEADER_BYTES);
+      const header = decodeHeader(this.#header);
       if (!header) throw this.#damagedAt(0);
       if (header.version > JOURNAL_VERSION)
         throw tooNew("journal", header.version, JOURNAL_VERSION);
@@ -62,7 +67,7 @@ export class Journal {
   static start(disk: Disk, path: string, carried: Changes = noChanges()): void {
     const { header, tail } = newGeneration();
     const parts = [header];
-    if (carried.refs.size > 0) parts.push(encodeRecord(carried, tail, new Map()));
+    if (carried.refs.size > 0) parts.push(encodeRecord(carried, tail));
     replaceFile(
       disk,
       path,
@@ -75,9 +80,16 @@ export class Journal {
     return this.#tail.offset;
   }
 
-  /** Whether no fold has replaced this generation. */
+  /**
+   * Whether no fold has replaced this generation. It asks the header and not `stat`: once a file's
+   * times have been looked at, Linux records the next write's, which makes its sync half as slow again.
+   */
   get isCurrent(): boolean {
-    return this.#disk.stat(this.#path)?.inode === this.#inode;
+    const read = (file: DiskFile) => file.read(0, HEADER_BYTES);
+    return (
+      unlessMissing(() => withFile(this.#disk, this.#path, "read", read))?.equals(this.#header) ??
+      false
+    );
   }
 
   /** Reads the records that other writers added. It needs no lock. */
@@ -99,9 +111,9 @@ export class Journal {
   /** Makes `changes` durable as one record. Call it under the journal lock, caught up. */
   append(changes: Changes): void {
     const file = this.#prepareToWrite();
-    const record = encodeRecord(changes, this.#tail, this.changes.objects);
+    const record = encodeRecord(changes, this.#tail, this.#held);
     const end = this.#tail.offset + record.length;
-    if (end > this.#allotted) this.#allot(file, end);
+    if (end > this.#allotted && record.length < UNALLOTTED_RECORD) this.#allot(file, end);
     this.#torn = true;
     file.write(this.#tail.offset, record);
     this.#sync(file);
@@ -109,7 +121,10 @@ export class Journal {
 
     this.#tail = tailAfter(record, this.#tail);
     this.#synced = end;
-    for (const [oid, object] of changes.objects) this.changes.objects.set(oid, object);
+    for (const [oid, object] of changes.objects) {
+      this.changes.objects.set(oid, object);
+      if (object.parts) this.#hold(oid, object.data, object.parts);
+    }
     for (const [name, oid] of changes.refs) this.changes.refs.set(name, oid);
   }
 
@@ -132,6 +147,15 @@ export class Journal {
   close(): void {
     this.#file.close();
     this.#writable?.close();
+  }
+
+  #hold(oid: Oid, data: Buffer, parts: Buffer[]): void {
+    let start = 0;
+    for (const part of parts) {
+      this.#held.set(part, { oid, start });
+      start += part.length;
+    }
+    this.#held.set(data, { oid, start: 0 });
   }
 
   #readToEnd(): void {
@@ -200,11 +224,12 @@ export class Journal {
     }
   }
 
-  /** Growing first also means that a full disk refuses a record before any of it is written. */
   #allot(file: DiskFile, end: number): void {
     const { size } = file.stat();
-    if (end > size) file.write(size, Buffer.alloc(end - size + Math.min(end, LARGEST_ALLOTMENT)));
-    this.#allotted = file.stat().size;
+    const wanted = end > size ? end + Math.min(end, LARGEST_ALLOTMENT) : size;
+    for (let at = size; at < wanted; at += ZEROS.length)
+      file.write(at, ZEROS.subarray(0, wanted - at));
+    this.#allotted = wanted;
   }
 
   #damagedAt(offset: number): ReverieError {
@@ -217,7 +242,7 @@ export class Journal {
 /** After a failed sync the kernel may call lost pages clean, so a later sync would prove nothing. */
 export class SyncFailure extends Error {}
 
-const ZEROS = Buffer.alloc(64 << 10);
+const ZEROS = Buffer.alloc(256 << 10);
 
 function isZero(bytes: Buffer): boolean {
   for (let start = 0; start < bytes.length; start += ZEROS.length) {

@@ -2,8 +2,9 @@
 
 import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { applyDelta, makeDelta } from "../objects/delta.ts";
+import { joinParts } from "../objects/join-parts.ts";
 import {
+  damaged,
   OID_BYTES,
   oidAt,
   TYPE_CODES,
@@ -14,9 +15,12 @@ import {
 
 /** What one or more transactions did. A ref that maps to `null` was deleted. */
 export interface Changes {
-  readonly objects: Map<Oid, GitObject & { readonly extending?: Oid | undefined }>;
+  readonly objects: Map<Oid, GitObject & { readonly parts?: Buffer[] | undefined }>;
   readonly refs: Map<string, Oid | null>;
 }
+
+/** Where in the journal's objects the bytes of a Buffer are. */
+export type HeldParts = Map<Buffer, { oid: Oid; start: number }>;
 
 /** Where the next record goes, and what it must chain to. */
 export interface Tail {
@@ -31,7 +35,8 @@ const GENERATION_BYTES = 8;
 export const HEADER_BYTES = 20;
 export const FRAME_BYTES = 20;
 
-const DELTA = 7;
+const NEW_PART = 8;
+const HELD_PART = 9;
 const SET_REF = 16;
 const DELETE_REF = 17;
 
@@ -58,28 +63,42 @@ function tailOf(header: Buffer): Tail {
   return { generation, offset: HEADER_BYTES, checksum };
 }
 
-/** The record that puts `changes` at `tail`. Deltas build only on objects in `earlier`. */
-export function encodeRecord(changes: Changes, tail: Tail, earlier: Changes["objects"]): Buffer {
-  const items: { kind: number; oid: Oid | null; base?: Oid; body: Buffer }[] = [];
-  for (const [oid, { type, data, extending }] of changes.objects) {
-    const base = extending && earlier.get(extending);
-    if (base) items.push({ kind: DELTA, oid, base: extending, body: makeDelta(base.data, data) });
-    else items.push({ kind: TYPE_CODES[type], oid, body: data });
+/** The record that puts `changes` at `tail`. It refers to the parts that `held` knows. */
+export function encodeRecord(changes: Changes, tail: Tail, held?: HeldParts): Buffer {
+  const items: { kind: number; oid: Oid | null; body: Buffer }[] = [];
+  for (const [oid, { type, data, parts = [] }] of changes.objects) {
+    let [written, position] = [0, 0];
+    for (const part of parts) {
+      const place = held?.get(part);
+      if (place) {
+        if (written < position)
+          items.push({ kind: NEW_PART, oid: null, body: data.subarray(written, position) });
+        items.push({
+          kind: HELD_PART,
+          oid: place.oid,
+          body: encodeRange(place.start, part.length),
+        });
+        written = position + part.length;
+      }
+      position += part.length;
+    }
+    items.push({
+      kind: TYPE_CODES[type],
+      oid,
+      body: written === 0 ? data : data.subarray(written),
+    });
   }
   for (const [name, oid] of changes.refs) {
     items.push({ kind: oid ? SET_REF : DELETE_REF, oid, body: Buffer.from(name) });
   }
 
   let length = FRAME_BYTES;
-  for (const { oid, base, body } of items) {
-    length += 5 + (oid ? OID_BYTES : 0) + (base ? OID_BYTES : 0) + body.length;
-  }
+  for (const { oid, body } of items) length += 5 + (oid ? OID_BYTES : 0) + body.length;
   const record = Buffer.allocUnsafe(length);
   let position = FRAME_BYTES;
-  for (const { kind, oid, base, body } of items) {
+  for (const { kind, oid, body } of items) {
     record[position++] = kind;
     if (oid) position += record.write(oid, position, "hex");
-    if (base) position += record.write(base, position, "hex");
     position = record.writeUInt32BE(body.length, position);
     record.set(body, position);
     position += body.length;
@@ -95,19 +114,34 @@ export function encodeRecord(changes: Changes, tail: Tail, earlier: Changes["obj
 /** Adds a record's objects and refs to `changes`, which holds those of the records before it. */
 export function replayRecord(record: Buffer, changes: Changes): void {
   let position = FRAME_BYTES;
-  const nextOid = () => oidAt(record, (position += OID_BYTES) - OID_BYTES);
+  const parts: Buffer[] = [];
   while (position < record.length) {
     const kind = record.readUInt8(position++);
-    const oid = kind === DELETE_REF ? null : nextOid();
-    const base = kind === DELTA ? changes.objects.get(nextOid()) : undefined;
-    const start = position + 4;
-    position = start + record.readUInt32BE(position);
+    const oid = kind === DELETE_REF || kind === NEW_PART ? null : oidAt(record, position);
+    const start = position + (oid ? OID_BYTES : 0) + 4;
+    position = start + record.readUInt32BE(start - 4);
     const body = record.subarray(start, position);
 
-    if (!oid || kind === SET_REF) changes.refs.set(body.toString(), oid);
-    else if (base) changes.objects.set(oid, { type: base.type, data: applyDelta(base.data, body) });
-    else changes.objects.set(oid, { type: typeOfCode(kind), data: body });
+    if (kind === NEW_PART) parts.push(body);
+    else if (!oid || kind === SET_REF) changes.refs.set(body.toString(), oid);
+    else if (kind === HELD_PART) parts.push(decodeRange(changes.objects.get(oid), body));
+    else {
+      const data = parts.length === 0 ? body : joinParts([...parts.splice(0), body]);
+      changes.objects.set(oid, { type: typeOfCode(kind), data });
+    }
   }
+}
+
+function encodeRange(start: number, length: number): Buffer {
+  const range = Buffer.allocUnsafe(8);
+  range.writeUInt32BE(length, range.writeUInt32BE(start));
+  return range;
+}
+
+function decodeRange(object: GitObject | undefined, range: Buffer): Buffer {
+  if (!object) throw damaged("the journal refers to an object that it does not hold");
+  const start = range.readUInt32BE(0);
+  return object.data.subarray(start, start + range.readUInt32BE(4));
 }
 
 /** The length that a frame of this generation claims for its record, frame included. */

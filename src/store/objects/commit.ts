@@ -9,10 +9,13 @@ export interface Commit {
   readonly subject: string;
   /** Facts for programs, one `Key: value` line each. */
   readonly trailers: Readonly<Record<string, string>>;
+  /** Lines of JSON that follow the trailers, after a blank line. */
+  readonly attachment?: readonly Buffer[];
 }
 
 const SUBJECT_LIMIT = 72;
 const TRAILER_LIMIT = 256;
+const BLANK_LINE = "\n\n";
 
 /** The subject and trailer values may be anyone's text: each is cut down to one clean line. */
 export function writeCommit(writer: ObjectWriter, commit: Commit): Oid {
@@ -21,10 +24,15 @@ export function writeCommit(writer: ObjectWriter, commit: Commit): Oid {
   let text = `tree ${commit.tree}\n`;
   for (const parent of commit.parents) text += `parent ${parent}\n`;
   text += `author ${identity}\ncommitter ${identity}\n\n${oneLine(commit.subject, SUBJECT_LIMIT)}\n`;
-  const trailers = Object.entries(commit.trailers);
-  if (trailers.length > 0) text += "\n";
-  for (const [key, value] of trailers) text += `${key}: ${oneLine(value, TRAILER_LIMIT)}\n`;
-  return writer.write("commit", Buffer.from(text));
+
+  let before = "\n";
+  for (const [key, value] of Object.entries(commit.trailers)) {
+    text += `${before}${key}: ${oneLine(value, TRAILER_LIMIT)}\n`;
+    before = "";
+  }
+  const { attachment = [] } = commit;
+  if (attachment.length === 0) return writer.write("commit", Buffer.from(text));
+  return writer.write("commit", [Buffer.from(`${text}\n`), ...attachment]);
 }
 
 export function readCommit(reader: ObjectReader, oid: Oid): Commit {
@@ -32,7 +40,8 @@ export function readCommit(reader: ObjectReader, oid: Oid): Commit {
 }
 
 export function parseCommit(data: Buffer): Commit {
-  const lines = data.toString().split("\n");
+  const attachedAt = data.indexOf(`${BLANK_LINE}{"`, data.indexOf(BLANK_LINE) + BLANK_LINE.length);
+  const lines = data.toString("utf8", 0, attachedAt < 0 ? data.length : attachedAt).split("\n");
   const blank = lines.indexOf("");
   let tree: Oid | undefined;
   let time = 0;
@@ -49,17 +58,18 @@ export function parseCommit(data: Buffer): Commit {
     const colon = line.indexOf(": ");
     if (colon > 0) trailers[line.slice(0, colon)] = line.slice(colon + 2);
   }
-  return { tree, parents, time, subject: lines[blank + 1] ?? "", trailers };
+  const attachment = attachedAt < 0 ? [] : [data.subarray(attachedAt + BLANK_LINE.length)];
+  return { tree, parents, time, subject: lines[blank + 1] ?? "", trailers, attachment };
 }
 
 /** `head` and its first parents, newest first, each read only when it is asked for. */
 export function* firstParents(
   reader: ObjectReader,
   head: Oid | undefined,
-): Generator<Commit & { oid: Oid }> {
+): Generator<[oid: Oid, commit: Commit]> {
   for (let oid = head; oid;) {
     const commit = readCommit(reader, oid);
-    yield { ...commit, oid };
+    yield [oid, commit];
     oid = commit.parents[0];
   }
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { ReverieError } from "../../base/errors.ts";
 
 /** A git object id: 40 lower-case hex digits. */
@@ -19,8 +19,11 @@ export interface ObjectReader {
 }
 
 export interface ObjectWriter extends ObjectReader {
-  /** `extending` names an earlier version of a growing file, which spares storing it twice. */
-  write(type: ObjectType, data: Buffer, extending?: Oid): Oid;
+  /**
+   * Give `data` in parts if some of them, the very same Buffers, were written before, whole or as
+   * parts. The journal then refers to those rather than hold them twice.
+   */
+  write(type: ObjectType, data: Buffer | Buffer[]): Oid;
 }
 
 /** The numbers that packs and the journal give to each type. */
@@ -37,8 +40,16 @@ export function looseHeader({ type, data }: GitObject): string {
   return `${type} ${data.length}\0`;
 }
 
+const scratch = Buffer.allocUnsafe(16 << 10);
+
 export function hashObject(object: GitObject): Oid {
-  return createHash("sha1").update(looseHeader(object)).update(object.data).digest("hex");
+  const header = looseHeader(object);
+  const length = header.length + object.data.length;
+  if (length > scratch.length)
+    return createHash("sha1").update(header).update(object.data).digest("hex");
+  // Copying a small object costs less than making a Hash and collecting it.
+  scratch.set(object.data, scratch.write(header, "latin1"));
+  return hash("sha1", scratch.subarray(0, length));
 }
 
 export function isOid(text: string): boolean {

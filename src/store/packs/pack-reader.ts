@@ -1,4 +1,5 @@
 import { constants, crc32, inflateSync } from "node:zlib";
+import { hasCode } from "../../base/errors.ts";
 import type { Disk, DiskFile } from "../disk/disk.ts";
 import { applyDelta } from "../objects/delta.ts";
 import { OID_BYTES, type GitObject, type Oid } from "../objects/object.ts";
@@ -12,6 +13,7 @@ export type PackedObject = { oid: Oid; size: number; deflated: Buffer } & (
 
 /** Most commits and trees arrive whole in the first read. */
 const FIRST_READ = 512;
+const GUESS_FROM_BYTES = 32 << 10;
 /** Git itself never builds a longer chain, so a longer one is a cycle. */
 const LONGEST_CHAIN = 4095;
 const BASE_CACHE_BYTES = 1 << 20;
@@ -90,16 +92,24 @@ export class PackReader {
   #inflateEntry(offset: number): { header: EntryHeader; data: Buffer } {
     let bytes = this.#pack.read(offset, FIRST_READ);
     const { header, length } = decodeHeader(bytes);
-    // A pack does not record deflated lengths, so read as much as deflate could have needed.
-    const longest = Math.min(
-      LONGEST_HEADER + Math.ceil(header.size * 1.15) + 32,
-      this.size - offset,
-    );
-    if (longest > bytes.length) bytes = this.#pack.read(offset, longest);
-    const data = inflateSync(bytes.subarray(length), {
-      chunkSize: Math.max(constants.Z_MIN_CHUNK, Math.min(header.size + 1, 1 << 24)),
-      maxOutputLength: header.size + 1,
-    });
+    const inflate = (wanted: number) => {
+      const needed = Math.min(Math.ceil(LONGEST_HEADER + wanted), this.size - offset);
+      if (needed > bytes.length) bytes = this.#pack.read(offset, needed);
+      return inflateSync(bytes.subarray(length), {
+        chunkSize: Math.max(constants.Z_MIN_CHUNK, Math.min(header.size + 1, 1 << 24)),
+        maxOutputLength: header.size + 1,
+      });
+    };
+    // A pack does not record deflated lengths. Large text nearly always takes under a third of its
+    // size, and nothing takes more than deflate's worst case.
+    const worstCase = header.size * 1.15 + 32;
+    let data: Buffer;
+    try {
+      data = inflate(header.size < GUESS_FROM_BYTES ? worstCase : header.size / 3);
+    } catch (error) {
+      if (!hasCode(error, "Z_BUF_ERROR")) throw error;
+      data = inflate(worstCase);
+    }
     if (data.length !== header.size) throw new RangeError("an entry is not of its stated size");
     return { header, data };
   }

@@ -16,7 +16,7 @@ const BUDGET_BYTES = 48 << 20;
  * Each pack that a turn leaves behind holds the log's last chunk in full. Packs up to this size
  * are taken apart to turn those copies into deltas; larger ones have little to gain.
  */
-const REDELTA_BYTES = 256 << 10;
+const REDELTA_BYTES = 512 << 10;
 
 /**
  * The packs that are due to be merged: the smallest, and each next one that is at most twice the

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { currentTree } from "../../../src/store/branch.ts";
 import { nodeDisk } from "../../../src/store/disk/node-disk.ts";
 import { META_REF } from "../../../src/store/format.ts";
+import { treeOf } from "../../../src/store/branch.ts";
 import { firstParents, writeCommit } from "../../../src/store/objects/commit.ts";
 import { editTree, findPath, readPath, walkFiles } from "../../../src/store/objects/tree.ts";
 import { Store } from "../../../src/store/store.ts";
@@ -24,10 +25,10 @@ export function openStore(gitDir = newGitDir(), disk = undefined) {
 
 /** Writes a commit on `parent` whose log is longer by `text`. */
 export function commitText(writer, parent, text) {
-  const [{ tree: before } = {}] = firstParents(writer, parent);
+  const before = treeOf(writer, parent);
   const earlier = findPath(writer, before, LOG);
-  const log = Buffer.from((earlier ? writer.read(earlier).data : "") + text);
-  const tree = editTree(writer, before, [[LOG, writer.write("blob", log, earlier)]]);
+  const log = [...(earlier ? [writer.read(earlier).data] : []), Buffer.from(text)];
+  const tree = editTree(writer, before, [[LOG, writer.write("blob", log)]]);
   const parents = parent ? [parent] : [];
   return writeCommit(writer, { tree, parents, time: 0, subject: "Append", trailers: {} });
 }
@@ -51,7 +52,7 @@ export function logOf(reader, ref = MAIN) {
 export function contentsOf(store) {
   const contents = {};
   for (const [ref, head] of store.snapshot().list("refs/")) {
-    for (const { tree } of firstParents(store, head)) {
+    for (const [, { tree }] of firstParents(store, head)) {
       for (const [, blob] of walkFiles(store, tree)) store.read(blob);
     }
     if (ref !== META_REF) contents[ref] = logOf(store, ref);
