@@ -40,7 +40,7 @@ export type { SettledTurn, Transcript, TurnSummary } from "./sessions/transcript
 export type { OpenTurn } from "./sessions/turn.ts";
 export type { NewMessage, Prompt } from "./sessions/validation.ts";
 
-export type { AddOptions, Memory, ScopeOptions } from "./memory/memory.ts";
+export type { AddOptions, Memory, NoteListOptions, ScopeOptions } from "./memory/memory.ts";
 export type { Note, NoteSource, NoteType, Scope } from "./memory/note.ts";
 export type { Revision, RevisionKind } from "./memory/revisions.ts";
 export type { ImportOptions, ImportReport } from "./importers/import.ts";
