@@ -5,7 +5,7 @@ import { withLock } from "./disk/lock.ts";
 import { fold } from "./fold.ts";
 import type { Changes } from "./journal/record.ts";
 import type { Layout } from "./layout.ts";
-import { deflateAhead } from "./packs/compress.ts";
+import { deflateAhead } from "./packs/deflate.ts";
 import { packsToMerge, repack } from "./packs/repack.ts";
 import type { View } from "./view.ts";
 import type { Writer } from "./writer.ts";
