@@ -4,6 +4,7 @@ import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build, transform } from "esbuild";
+import { seal } from "./bytecode.cjs";
 
 /** Two packages have a compiled addon. Their JavaScript is bundled, and the addon stays put. */
 const ADDON_LOADERS = {
@@ -65,9 +66,10 @@ async function buildCommandLine() {
     });
     const source = `(function (module, exports, require, __dirname) {"use strict";${code}\n})`;
     writeFileSync(path, source);
-    writeFileSync(`${path}.bytecode`, bytecodeOf(source));
+    writeFileSync(`${path}.bytecode`, seal(source, bytecodeOf(source)));
   }
   copyFileSync("scripts/launcher.cjs", "dist/reverie.cjs");
+  copyFileSync("scripts/bytecode.cjs", "dist/bytecode.cjs");
 }
 
 /** With every function compiled, not only those that V8 would compile before they are called. */

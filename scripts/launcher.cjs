@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 // The installed command. It runs the bundle from the bytecode that the build left beside it, which
-// takes a fraction of the time that compiling does. V8 ignores bytecode from another version of
-// Node, and compiles the source as usual.
-const { readFileSync } = require("node:fs");
+// takes a fraction of the time that compiling does. Under any other Node it compiles as usual.
+const { existsSync, readFileSync } = require("node:fs");
 const { Script } = require("node:vm");
+const { unseal } = require("./bytecode.cjs");
 
 const folder = `${__dirname}/cli`;
 const chunks = new Map();
@@ -11,18 +11,19 @@ const chunks = new Map();
 function load(name) {
   if (!name.startsWith("./")) return require(name);
   if (!chunks.has(name)) {
-    const filename = folder + name.slice(1);
-    const cachedData = readFileSync(`${filename}.bytecode`);
-    const run = new Script(readFileSync(filename, "utf8"), {
-      filename,
-      cachedData,
-    }).runInThisContext();
     const chunk = { exports: {} };
     chunks.set(name, chunk);
-    run(chunk, chunk.exports, load, folder);
+    compile(folder + name.slice(1)).runInThisContext()(chunk, chunk.exports, load, folder);
   }
   return chunks.get(name).exports;
 }
 load.resolve = require.resolve;
+
+function compile(filename) {
+  const source = readFileSync(filename);
+  const saved = `${filename}.bytecode`;
+  const cachedData = existsSync(saved) ? unseal(source, readFileSync(saved)) : undefined;
+  return new Script(source.toString(), { filename, cachedData });
+}
 
 load("./main.js");
