@@ -19,7 +19,7 @@ const SPILL_BYTES = 32 << 20;
 export class BulkWriter implements ObjectWriter {
   readonly #store: ObjectReader;
   readonly #pack: (objects: PackCandidate[]) => Promise<void>;
-  readonly #held = new Map<Oid, PackCandidate>();
+  readonly #unflushed = new Map<Oid, PackCandidate>();
   #bytes = 0;
 
   constructor(store: ObjectReader, pack: (objects: PackCandidate[]) => Promise<void>) {
@@ -28,13 +28,13 @@ export class BulkWriter implements ObjectWriter {
   }
 
   read(oid: Oid): GitObject {
-    return this.#held.get(oid) ?? this.#store.read(oid);
+    return this.#unflushed.get(oid) ?? this.#store.read(oid);
   }
 
   write(type: ObjectType, parts: Buffer | Buffer[]): Oid {
     const data = joinParts(parts);
     const oid = hashObject({ type, data });
-    this.#held.set(oid, { oid, type, data });
+    this.#unflushed.set(oid, { oid, type, data });
     this.#bytes += data.length;
     return oid;
   }
@@ -46,10 +46,10 @@ export class BulkWriter implements ObjectWriter {
 
   /** Makes every object written so far durable. */
   async flush(): Promise<void> {
-    const objects = [...this.#held.values()].reverse();
+    const objects = [...this.#unflushed.values()].reverse();
     this.#bytes = 0;
     if (objects.length > 0) await this.#pack(objects);
-    for (const { oid } of objects) this.#held.delete(oid);
+    for (const { oid } of objects) this.#unflushed.delete(oid);
   }
 }
 

@@ -9,6 +9,7 @@ import {
   type ObjectWriter,
   type Oid,
 } from "./objects/object.ts";
+import { refAfter } from "./refs/packed-refs.ts";
 
 export interface RefReader extends ObjectReader {
   ref(name: string): Oid | undefined;
@@ -47,8 +48,7 @@ export class Draft implements ObjectWriter, RefReader {
   }
 
   ref(name: string): Oid | undefined {
-    const changed = this.changes.refs.get(name);
-    return changed === undefined ? this.#base.ref(name) : (changed ?? undefined);
+    return refAfter(this.changes.refs, name, () => this.#base.ref(name));
   }
 
   /** Moves a ref, or throws `CONFLICT` if it is not at `from`. `undefined` means absent. */

@@ -4,7 +4,7 @@ import { parseStored, writeJson } from "./objects/json.ts";
 import { damaged, type ObjectReader, type ObjectWriter, type Oid } from "./objects/object.ts";
 import { editTree, readPath } from "./objects/tree.ts";
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 /** The version is on a branch because a mirror copies refs and drops configuration. */
 export const META_REF = "refs/heads/meta";

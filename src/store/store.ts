@@ -21,6 +21,11 @@ export interface StoreOptions {
   /** Milliseconds since the epoch. */
   clock?: (() => number) | undefined;
   onWarning?: OnWarning | undefined;
+  /**
+   * Names refs that will soon be deleted. While they are small, folds leave them in the journal,
+   * since nothing is ever dropped from a pack.
+   */
+  passingRefs?: (() => Promise<string[]>) | undefined;
 }
 
 /** A git repository that any number of processes read and write, with durable transactions. */
@@ -38,7 +43,14 @@ export class Store implements RefReader {
   #closing: Promise<void> | undefined;
 
   /** Throws `STORE_TOO_NEW` if a later version of reverie wrote the store. */
-  constructor({ gitDir, disk = nodeDisk, clock = Date.now, onWarning = () => {} }: StoreOptions) {
+  constructor(options: StoreOptions) {
+    const {
+      gitDir,
+      disk = nodeDisk,
+      clock = Date.now,
+      onWarning = () => {},
+      passingRefs,
+    } = options;
     const layout = layoutOf(gitDir);
     const view = new View(disk, layout);
     const writer = new Writer(disk, layout, view, (changes) => this.#upkeep.appended(changes));
@@ -49,7 +61,7 @@ export class Store implements RefReader {
     this.#layout = layout;
     this.#view = view;
     this.#writer = writer;
-    this.#upkeep = new Upkeep({ disk, layout, view, writer, onWarning });
+    this.#upkeep = new Upkeep({ disk, layout, view, writer, onWarning, passingRefs });
     try {
       this.#reading(() => view.catchUp());
     } catch (error) {

@@ -1,38 +1,28 @@
 import { explainSystemError, hasCode, messageOf, ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
-import type { Disk } from "./disk/disk.ts";
 import { withLock } from "./disk/lock.ts";
-import { fold } from "./fold.ts";
+import { fold, type FoldContext } from "./fold.ts";
 import type { Changes } from "./journal/record.ts";
-import type { Layout } from "./layout.ts";
 import { deflateAhead } from "./packs/deflate.ts";
 import { packsToMerge, repack } from "./packs/repack.ts";
-import type { View } from "./view.ts";
-import type { Writer } from "./writer.ts";
 
 /** Every process that opens the store reads the whole journal, so it must stay short. */
 const JOURNAL_LIMIT_BYTES = 16 << 20;
 const FOLD_DELAY_MS = 1000;
 
-interface Parts {
-  disk: Disk;
-  layout: Layout;
-  view: View;
-  writer: Writer;
-  onWarning: OnWarning;
-}
+type Context = FoldContext & { onWarning: OnWarning };
 
 /** Decides when to fold and repack. Neither is needed for safety, so a failure is a warning. */
 export class Upkeep {
-  readonly #parts: Parts;
+  readonly #context: Context;
   #timer: NodeJS.Timeout | undefined;
   #running: Promise<void> | undefined;
   #unfolded = false;
   /** Raised while folds fail, so that not every write tries again. */
   #limit = JOURNAL_LIMIT_BYTES;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(context: Context) {
+    this.#context = context;
   }
 
   /** Notes that this process journalled `changes`. */
@@ -46,15 +36,15 @@ export class Upkeep {
         void this.#idle().then(() => this.#start());
       }, FOLD_DELAY_MS).unref();
     }
-    if ((this.#parts.view.journal?.size ?? 0) > this.#limit) this.#start();
+    if ((this.#context.view.journal?.size ?? 0) > this.#limit) this.#start();
   }
 
   /** Folds now, then repacks if that is due. */
   async run(): Promise<void> {
-    const { disk, layout, view, writer } = this.#parts;
+    const { disk, layout } = this.#context;
     try {
       this.#unfolded = false;
-      await withLock(disk, layout.lock("fold"), () => fold(disk, layout, view, writer));
+      await withLock(disk, layout.lock("fold"), () => fold(this.#context));
       await this.#repackIfDue();
     } catch (error) {
       this.#unfolded = true;
@@ -87,8 +77,8 @@ export class Upkeep {
       await this.run();
       this.#limit = JOURNAL_LIMIT_BYTES;
     } catch (error) {
-      this.#limit = (this.#parts.view.journal?.size ?? 0) + JOURNAL_LIMIT_BYTES;
-      this.#parts.onWarning({
+      this.#limit = (this.#context.view.journal?.size ?? 0) + JOURNAL_LIMIT_BYTES;
+      this.#context.onWarning({
         message: `What was written is safe, but the store could not be tidied. ${messageOf(error)}`,
         ...(error instanceof ReverieError && { hint: error.hint }),
       });
@@ -96,7 +86,7 @@ export class Upkeep {
   }
 
   async #repackIfDue(): Promise<void> {
-    const { disk, layout, view } = this.#parts;
+    const { disk, layout, view } = this.#context;
     view.objectFiles.rescan();
     if (packsToMerge(disk, view.objectFiles).length === 0) return;
     try {

@@ -5,6 +5,7 @@ import { Journal } from "./journal/journal.ts";
 import type { Layout } from "./layout.ts";
 import type { GitObject, ObjectReader, Oid } from "./objects/object.ts";
 import { ObjectFiles } from "./packs/object-files.ts";
+import { refAfter } from "./refs/packed-refs.ts";
 import { RefFiles } from "./refs/ref-files.ts";
 import { RefSnapshot } from "./refs/ref-snapshot.ts";
 
@@ -55,17 +56,13 @@ export class View implements ObjectReader {
 
   /** A ref's value as of the last catch-up. Only the journal lock keeps that current. */
   lockedRef(name: string): Oid | undefined {
-    const journalled = this.#journal?.changes.refs.get(name);
-    return journalled === undefined ? this.refFiles.get(name) : (journalled ?? undefined);
+    return refAfter(this.#journal?.changes.refs, name, () => this.refFiles.get(name));
   }
 
   /** The values that `names` all had at one moment, which is after this call began. */
   refs(names: readonly string[]): (Oid | undefined)[] {
     const filed = this.#withJournalAfter(() => names.map((name) => this.refFiles.get(name)));
-    return names.map((name, position) => {
-      const journalled = this.#journal?.changes.refs.get(name);
-      return journalled === undefined ? filed[position] : (journalled ?? undefined);
-    });
+    return names.map((name, row) => refAfter(this.#journal?.changes.refs, name, () => filed[row]));
   }
 
   /** Every ref at one moment, which is after this call began. */

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { commitFiles, treeOf } from "../../src/store/branch.ts";
 import { readCommit } from "../../src/store/objects/commit.ts";
@@ -75,8 +75,19 @@ describe("with a store open", () => {
   });
 
   test("an append is a lock, a look at the journal, one write and one sync", async () => {
-    const calls = await callsOf(() => append(store, " second"));
-    expect(calls).toEqual(["tryLock", "open", "read", "close", "read", "write", "sync", "unlock"]);
+    await append(store, " second");
+    const calls = await callsOf(() => append(store, " third"));
+    expect(calls).toEqual([
+      "tryLock",
+      "open",
+      "read",
+      "close",
+      "stat",
+      "read",
+      "write",
+      "sync",
+      "unlock",
+    ]);
   });
 
   test("a file that grows is journalled once, and every version of it reads back", async () => {
@@ -103,6 +114,18 @@ describe("with a store open", () => {
         expect(logOf(reader)).toBe(`${logs.at(-1)}last`);
       }
     });
+  });
+
+  test("a journal replaced by a copy of itself is followed", async () => {
+    const journal = join(store.gitDir, "reverie/journal");
+    copyFileSync(journal, `${journal}.copy`);
+    renameSync(`${journal}.copy`, journal);
+    const other = openStore(store.gitDir);
+    await append(other, " second");
+    await append(store, " third");
+    await store.fold();
+    expect(logOf(other)).toBe("first second third");
+    await other.close();
   });
 
   test("transactions that wait together share one sync", async () => {

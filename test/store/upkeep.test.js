@@ -166,3 +166,11 @@ describe("repacking", () => {
     expect(Object.values(contentsOf(store)).join("")).toHaveLength(11 * 600_004);
   });
 });
+
+test("a fold of a megabyte, deflated on another thread, is what stock git expects", async () => {
+  const texts = Array.from({ length: 12 }, (_, seed) => noise(seed, seed % 2 ? 20_000 : 200_000));
+  await withStore(gitDir, async (store) => {
+    for (const [number, text] of texts.entries()) await append(store, text, `${MAIN}${number}`);
+  });
+  expect(texts.map((_, number) => git(gitDir, "show", `main${number}:${LOG}`))).toEqual(texts);
+});

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { ReverieError, unlessMissing } from "../../base/errors.ts";
-import type { Disk, DiskFile } from "../disk/disk.ts";
+import type { Disk, DiskFile, FileStat } from "../disk/disk.ts";
 import { replaceFile, withFile } from "../disk/files.ts";
 import { tooNew } from "../format.ts";
 import type { Oid } from "../objects/object.ts";
@@ -37,6 +37,7 @@ export class Journal {
   readonly #header: Buffer;
   readonly #held: HeldParts = new Map();
   #tail: Tail;
+  #folder: FileStat | undefined;
   /** Opened by the first write, so that reading needs no write access. */
   #writable: DiskFile | undefined;
   /** What lies before this offset is known to be durable. */
@@ -81,15 +82,21 @@ export class Journal {
   }
 
   /**
-   * Whether no fold has replaced this generation. It asks the header and not `stat`: once a file's
-   * times have been looked at, Linux records the next write's, which makes its sync half as slow again.
+   * Whether this is still the file at the journal's path. Once a file's times have been looked at,
+   * Linux records those of its next write, which makes that sync half as slow again. So the file
+   * itself is asked for its inode only when its folder has changed; that time is too coarse to
+   * show every fold, but the header does.
    */
   get isCurrent(): boolean {
     const read = (file: DiskFile) => file.read(0, HEADER_BYTES);
-    return (
-      unlessMissing(() => withFile(this.#disk, this.#path, "read", read))?.equals(this.#header) ??
-      false
-    );
+    if (!unlessMissing(() => withFile(this.#disk, this.#path, "read", read))?.equals(this.#header))
+      return false;
+    const folder = this.#disk.stat(dirname(this.#path));
+    if (folder?.inode === this.#folder?.inode && folder?.modifiedMs === this.#folder?.modifiedMs)
+      return true;
+    if (this.#disk.stat(this.#path)?.inode !== this.#file.stat().inode) return false;
+    this.#folder = folder;
+    return true;
   }
 
   /** Reads the records that other writers added. It needs no lock. */
@@ -115,7 +122,7 @@ export class Journal {
     const end = this.#tail.offset + record.length;
     if (end > this.#allotted && record.length < UNALLOTTED_RECORD) this.#allot(file, end);
     this.#torn = true;
-    file.write(this.#tail.offset, record);
+    this.#write(file, record);
     this.#sync(file);
     this.#torn = false;
 
@@ -207,6 +214,20 @@ export class Journal {
       file.write(offset, Buffer.alloc(used.length));
     }
     return file;
+  }
+
+  /** A write that fails is erased in place, since setting it aside would take room on a full disk. */
+  #write(file: DiskFile, record: Buffer): void {
+    const { offset } = this.#tail;
+    try {
+      file.write(offset, record);
+    } catch (error) {
+      file.write(
+        offset,
+        Buffer.alloc(Math.min(record.length, Math.max(0, file.stat().size - offset))),
+      );
+      throw error;
+    }
   }
 
   #sync(file: DiskFile): void {

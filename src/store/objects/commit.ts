@@ -9,7 +9,7 @@ export interface Commit {
   readonly subject: string;
   /** Facts for programs, one `Key: value` line each. */
   readonly trailers: Readonly<Record<string, string>>;
-  /** Lines of JSON that follow the trailers, after a blank line. */
+  /** Text that follows the trailers, after a blank line. It needs at least one trailer. */
   readonly attachment?: readonly Buffer[];
 }
 
@@ -21,9 +21,10 @@ const BLANK_LINE = "\n\n";
 export function writeCommit(writer: ObjectWriter, commit: Commit): Oid {
   const seconds = Math.max(0, Math.floor(commit.time / 1000));
   const identity = `reverie <reverie@localhost> ${seconds} +0000`;
+  const subject = oneLine(commit.subject, SUBJECT_LIMIT) || "(no subject)";
   let text = `tree ${commit.tree}\n`;
   for (const parent of commit.parents) text += `parent ${parent}\n`;
-  text += `author ${identity}\ncommitter ${identity}\n\n${oneLine(commit.subject, SUBJECT_LIMIT)}\n`;
+  text += `author ${identity}\ncommitter ${identity}\n\n${subject}\n`;
 
   let before = "\n";
   for (const [key, value] of Object.entries(commit.trailers)) {
@@ -40,7 +41,10 @@ export function readCommit(reader: ObjectReader, oid: Oid): Commit {
 }
 
 export function parseCommit(data: Buffer): Commit {
-  const attachedAt = data.indexOf(`${BLANK_LINE}{"`, data.indexOf(BLANK_LINE) + BLANK_LINE.length);
+  // Blank lines end the headers, the subject and the trailers. Any attachment follows the third.
+  let attachedAt = 0;
+  for (let blank = 0; blank < 3 && attachedAt >= 0; blank++)
+    attachedAt = data.indexOf(BLANK_LINE, attachedAt + 1);
   const lines = data.toString("utf8", 0, attachedAt < 0 ? data.length : attachedAt).split("\n");
   const blank = lines.indexOf("");
   let tree: Oid | undefined;

@@ -4,6 +4,16 @@ import { damaged, isOid, type Oid } from "../objects/object.ts";
 /** New values for refs. `null` deletes one. */
 export type RefChanges = ReadonlyMap<string, Oid | null>;
 
+/** The value of `name` after `changes`. `before` is asked only if they leave it alone. */
+export function refAfter(
+  changes: RefChanges | undefined,
+  name: string,
+  before: () => Oid | undefined,
+): Oid | undefined {
+  const changed = changes?.get(name);
+  return changed === undefined ? before() : (changed ?? undefined);
+}
+
 const HEADER = "# pack-refs with: sorted \n";
 const NAME_COLUMN = 41;
 

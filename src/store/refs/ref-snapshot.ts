@@ -1,5 +1,5 @@
 import type { Oid } from "../objects/object.ts";
-import type { PackedRefs, RefChanges } from "./packed-refs.ts";
+import { refAfter, type PackedRefs, type RefChanges } from "./packed-refs.ts";
 
 /** A snapshot in a form that an index can keep. It is small however many refs there are. */
 export interface RefPosition {
@@ -18,8 +18,7 @@ export class RefSnapshot {
   }
 
   get(name: string): Oid | undefined {
-    const override = this.#overrides.get(name);
-    return override === undefined ? this.#packed.get(name) : (override ?? undefined);
+    return refAfter(this.#overrides, name, () => this.#packed.get(name));
   }
 
   list(prefix: string): Map<string, Oid> {
