@@ -26,6 +26,10 @@ export type ModelOutput =
 export interface Model {
   readonly provider: string;
   readonly name: string;
+  /** The machine that it sends requests to, if any. */
+  readonly host?: string;
+  /** The efforts that it takes, if it is known to take no others. */
+  readonly efforts?: readonly string[] | undefined;
   /**
    * Streams one answer, ending in `finish`; a stream that ends without it counts as cut off.
    * Throw a {@link ModelError} to say whether the request can safely be sent again.

@@ -1,4 +1,4 @@
-import { messageOf } from "../base/errors.ts";
+import { hasCode, messageOf } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import type { OnWarning } from "../base/warning.ts";
 import type { Memory } from "../memory/memory.ts";
@@ -115,7 +115,8 @@ async function answer(
     try {
       if (failure instanceof ModelError) await turn.setDispatched(failure.dispatched);
     } finally {
-      reported(await turn.interrupt(...cut));
+      const isTooLong = hasCode(failure, "CONTEXT_OVERFLOW") && cut.length === 0;
+      reported(await (isTooLong ? turn.reject() : turn.interrupt(...cut)));
     }
     throw failure;
   };

@@ -47,7 +47,7 @@ export const COMMAND_FLAGS = {
   children: onOff("Include sessions that other sessions started"),
   seq: text("Fork after this event, even within a turn"),
   label: text("Label the fork"),
-  format: { ...text("Markdown by default"), choices: EXPORT_FORMATS },
+  format: { ...text("Markdown, unless the output is a .jsonl file"), choices: EXPORT_FORMATS },
   output: { ...text("Write to this file, atomically"), alias: "o" },
   type: { ...text("project by default; user notes go to every project"), choices: NOTE_TYPES },
   pin: onOff("Give this note to the model before any other"),

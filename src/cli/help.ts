@@ -19,7 +19,7 @@ export async function helpFor(
     .detectLocale(false)
     .help(false)
     .version(false)
-    .wrap(Math.min(width, 100))
+    .wrap(Number.isFinite(width) ? Math.min(width, 100) : 80)
     .usage(`Usage: reverie ${usageOf(command)}\n\n${command.summary}`)
     .options({ ...own, ...(command.converses && CONVERSATION_FLAGS), ...COMMON_FLAGS })
     .epilogue(

@@ -1,9 +1,14 @@
 import { ReverieError } from "../base/errors.ts";
 import { PROMPT_LIMIT_BYTES } from "../sessions/validation.ts";
 
-/** `argument` or, for `-`, standard input. Reading stops as soon as that is over every limit. */
-export async function textOrStdin(argument: string): Promise<string> {
-  if (argument !== "-") return argument;
+/** `words` as one text. A `-` at the end stands for standard input, as a paragraph of its own. */
+export async function textOrStdin(words: string[]): Promise<string> {
+  if (words.at(-1) !== "-") return words.join(" ");
+  return [words.slice(0, -1).join(" "), await readStdin()].filter(Boolean).join("\n\n");
+}
+
+/** Stops as soon as the input is over every limit. */
+async function readStdin(): Promise<string> {
   const parts: Buffer[] = [];
   let size = 0;
   for await (const part of process.stdin as AsyncIterable<Buffer>) {

@@ -42,8 +42,8 @@ export class Invocation {
     return { limit: this.wholeNumber("limit") };
   }
 
-  /** What `-c` and then the flags set. They lie above every other layer of configuration. */
-  get overrides(): Layer[] {
+  /** What `-c` and then the flags set. They are one layer, so all of it is for the same provider. */
+  get overrides(): Layer {
     const pairs = (this.flags.c ?? []).map(
       (pair) => [pair.slice(0, pair.indexOf("=")), pair.slice(pair.indexOf("=") + 1)] as const,
     );
@@ -51,10 +51,11 @@ export class Invocation {
       const value = this.flags[flag];
       return value === undefined ? [] : [[flag.replace("-", "_"), value] as const];
     });
-    return [
-      { origin: "-c", values: parseTyped(Object.fromEntries(pairs), "-c") },
-      { origin: "a flag", values: parseTyped(Object.fromEntries(flagged), "a flag") },
-    ];
+    const values = {
+      ...parseTyped(Object.fromEntries(pairs), "-c"),
+      ...parseTyped(Object.fromEntries(flagged), "a flag"),
+    };
+    return { origin: "the command line", values };
   }
 
   /** `path` as seen from the folder that `-C` names. */

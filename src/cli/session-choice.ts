@@ -30,6 +30,10 @@ export async function chooseSession(cli: Invocation): Promise<Session | undefine
   }
 
   const session = await cli.reverie.sessions.resume(selector);
+  const turnId = flags["fork-session"] ? flags["turn-id"] : undefined;
+  if (turnId !== undefined && session.read().turn(turnId)) {
+    throw usageError(`A fork would inherit the turn ${quote(turnId)}.`, "Use a new turn id.");
+  }
   const { handle, label } = session.summary();
   const { cwd } = session.place;
   out.notice(`Resuming ${handle} (${session.id})${label === "" ? "" : `, ${quote(label)}`}.`);

@@ -7,7 +7,7 @@ import { usageError, type Command } from "./command.ts";
 /** Command names that are set aside, so that no script comes to rely on them as prompts. */
 export const RESERVED_WORDS =
   `checkpoints compact completion doctor dream gc goal loop mcp parts purge redo rewind schedule
-   search serve sync tasks undo-dream`.split(/\s+/);
+   search serve status sync tasks undo-dream`.split(/\s+/);
 
 export function refuseMistypedCommand([word]: string[], commands: readonly Command[]): void {
   if (word === undefined || /\s/.test(word)) return;
@@ -15,6 +15,8 @@ export function refuseMistypedCommand([word]: string[], commands: readonly Comma
 
   const meanings = new Map<string, string | undefined>([
     ...RESERVED_WORDS.map((name) => [name, undefined] as const),
+    ...["exit", "quit"].map((name) => [name, undefined] as const),
+    ["ls", "sessions"],
     ...["help", "version", "resume", "continue"].map((name) => [name, `--${name}`] as const),
     ...commands
       .toReversed()

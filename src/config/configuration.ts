@@ -3,23 +3,19 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { ReverieError, unlessMissing } from "../base/errors.ts";
 import type { Projects } from "../projects/projects.ts";
-import { readDocument, writeDocument } from "../store/document.ts";
-import type { RefReader } from "../store/draft.ts";
 import type { Store } from "../store/store.ts";
 import { editConfigFile, parseConfigText, readConfigText } from "./file.ts";
-import { parseKey, parseTyped, parseValues, type Config } from "./keys.ts";
+import { parseKey, parseTyped } from "./keys.ts";
 import type { Layer } from "./layers.ts";
+import {
+  changeLocal,
+  forgetChoice,
+  readLocal,
+  withChoices,
+  type Choices,
+  type Local,
+} from "./local.ts";
 
-export type Choices = Partial<Pick<Config, "provider" | "model" | "effort" | "mode">>;
-
-/** What this machine keeps for one project. */
-interface Local {
-  choices?: Choices;
-  /** The hash of the project's configuration file as the user trusted it. */
-  trusted?: string;
-}
-
-const LOCAL_REF = "refs/local/choices";
 /** With these, a cloned repository could send the user's prompts and keys elsewhere, or run things. */
 const NEEDS_TRUST: readonly string[] = [
   "provider",
@@ -57,37 +53,21 @@ export class Configuration {
     ];
   }
 
-  /** Sets a key in the user's file, or removes it. Choices remembered for that key give way. */
-  async set(name: string, text: string | undefined): Promise<void> {
+  /**
+   * Sets a key in the user's file, or removes it. Choices remembered for that key give way. Returns
+   * the keys that were commented out because they were for the provider before.
+   */
+  async set(name: string, text: string | undefined): Promise<string[]> {
     const key = parseKey(name, "the command");
     const value = text === undefined ? undefined : parseTyped({ [key]: text }, "the command")[key];
-    await editConfigFile(this.userFile, key, value);
-
-    if (!Object.values(readLocal(this.#store)).some(({ choices }) => choices && key in choices))
-      return;
-    // A remembered model or effort is of no use under another provider.
-    const outdated: string[] = key === "provider" ? [key, "model", "effort"] : [key];
-    await this.#store.transact((draft) => {
-      const all = readLocal(draft);
-      for (const local of Object.values(all)) {
-        const kept = Object.entries(local.choices ?? {}).filter(
-          ([choice]) => !outdated.includes(choice),
-        );
-        local.choices = Object.fromEntries(kept);
-      }
-      writeDocument(draft, LOCAL_REF, all);
-    });
+    const retired = await editConfigFile(this.userFile, key, value);
+    await forgetChoice(this.#store, key);
+    return retired;
   }
 
   /** Makes `choices` the defaults of this project's new sessions, on this machine. */
   async remember(choices: Choices): Promise<void> {
-    parseValues(choices, "the choice");
-    await this.#changeLocal(({ choices: before = {} }) => {
-      const switches =
-        choices.provider !== undefined &&
-        choices.provider !== (before.provider ?? choices.provider);
-      return { choices: { ...(switches ? { mode: before.mode } : before), ...choices } };
-    });
+    await this.#changeLocal((before) => ({ choices: withChoices(before.choices ?? {}, choices) }));
   }
 
   /** Lets the project's file, as it is now, set every key. Returns what it sets. */
@@ -122,18 +102,8 @@ export class Configuration {
 
   async #changeLocal(change: (before: Local) => Local): Promise<void> {
     const { project } = await this.#projects.register(this.#cwd);
-    await this.#store.transact((draft) => {
-      const all = readLocal(draft);
-      writeDocument(draft, LOCAL_REF, {
-        ...all,
-        [project]: { ...all[project], ...change(all[project] ?? {}) },
-      });
-    });
+    await changeLocal(this.#store, project, change);
   }
-}
-
-function readLocal(reader: RefReader): Record<string, Local> {
-  return (readDocument(reader, LOCAL_REF) ?? {}) as Record<string, Local>;
 }
 
 function projectFile(root: string): string {

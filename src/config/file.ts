@@ -1,15 +1,25 @@
-import { mkdirSync, readFileSync, realpathSync } from "node:fs";
+import { mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify, TomlError } from "smol-toml";
 import { explainSystemError, hasCode, ReverieError, unlessMissing } from "../base/errors.ts";
 import { writeOutputFile } from "../base/output-file.ts";
 import { parseValues, type Config, type ConfigKey } from "./keys.ts";
+import { forProvider } from "./layers.ts";
+
+const LARGEST_FILE_BYTES = 1 << 20;
 
 /** A missing file is an empty one. */
 export function readConfigText(path: string): string {
   try {
-    return new TextDecoder().decode(unlessMissing(() => readFileSync(path)));
+    const stats = unlessMissing(() => statSync(path));
+    if (!stats) return "";
+    // A cloned project's file may be a link to anything, such as a device that never ends.
+    if (stats.isFile() && stats.size <= LARGEST_FILE_BYTES)
+      return new TextDecoder().decode(readFileSync(path));
+    throw new ReverieError("INVALID_CONFIG", `${path} is not a regular file of at most 1 MiB.`, {
+      hint: "Replace it, or remove it.",
+    });
   } catch (error) {
     throw explainSystemError(error, path);
   }
@@ -19,8 +29,15 @@ export function parseConfigText(text: string, path: string): Partial<Config> {
   return parseValues(parseToml(text, path), path);
 }
 
-/** Sets or, with `undefined`, removes one key. The file's comments and other lines stay. */
-export async function editConfigFile(path: string, key: ConfigKey, value: unknown): Promise<void> {
+/**
+ * Sets or, with `undefined`, removes one key. The file's comments and other lines stay, but
+ * keys that were for the provider before become comments. Returns those.
+ */
+export async function editConfigFile(
+  path: string,
+  key: ConfigKey,
+  value: unknown,
+): Promise<string[]> {
   const { lock } = (await import("proper-lockfile")).default;
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -31,7 +48,9 @@ export async function editConfigFile(path: string, key: ConfigKey, value: unknow
       retries: { retries: 40, minTimeout: 20, maxTimeout: 400 },
     });
     try {
-      await writeOutputFile(file, [withKey(readConfigText(file), path, key, value)]);
+      const { edited, retired } = withKey(readConfigText(file), path, key, value);
+      await writeOutputFile(file, [edited]);
+      return retired;
     } finally {
       await release();
     }
@@ -41,18 +60,27 @@ export async function editConfigFile(path: string, key: ConfigKey, value: unknow
   }
 }
 
-function withKey(text: string, path: string, key: ConfigKey, value: unknown): string {
+function withKey(text: string, path: string, key: ConfigKey, value: unknown) {
   const { [key]: old, ...others } = parseToml(text, path);
+  const kept =
+    key === "provider"
+      ? forProvider(others, old as string | undefined, value as string | undefined)
+      : others;
+  const retired = Object.keys(others).filter((name) => !(name in kept));
+
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const lines = text.trim() === "" ? [] : text.trimEnd().split(newline);
-  const row = lines.findIndex((line) => new RegExp(`^\\s*["']?${key}["']?\\s*=`).test(line));
+  const keyOf = (line: string) => /^\s*["']?(\w+)["']?\s*=/.exec(line)?.[1] ?? "";
+  const lines = (text.trim() === "" ? [] : text.trimEnd().split(newline)).map((line) =>
+    retired.includes(keyOf(line)) ? `# ${line}` : line,
+  );
+  const row = lines.findIndex((line) => keyOf(line) === key);
   const comment = /\s+#[^"']*$/.exec(lines[row] ?? "")?.[0] ?? "";
   const replacement = value === undefined ? [] : [stringify({ [key]: value }).trim() + comment];
   lines.splice(row < 0 ? lines.length : row, 1, ...replacement);
 
   const edited = lines.map((line) => line + newline).join("");
-  const expected = value === undefined ? others : { ...others, [key]: value };
-  if (isDeepStrictEqual({ ...parseToml(edited, path) }, expected)) return edited;
+  const expected = value === undefined ? kept : { ...kept, [key]: value };
+  if (isDeepStrictEqual({ ...parseToml(edited, path) }, expected)) return { edited, retired };
   throw new ReverieError(
     "INVALID_CONFIG",
     `${path} is not a plain list of keys, so it was not changed.`,

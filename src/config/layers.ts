@@ -20,22 +20,30 @@ const PROVIDER_BOUND: readonly string[] = [
 ];
 
 /**
- * Lays `layers` over the defaults, lowest first. A model or URL belongs to the provider that was
- * chosen where it is set, and is dropped if a higher layer chooses another. So one provider's key
- * never goes to the other's server.
+ * What still holds of `values`, which were set for the provider `owner`, under `provider`. A model
+ * or URL does not carry over, so one provider's key never goes to the other's server.
  */
+export function forProvider(
+  values: Partial<Config>,
+  owner: string | undefined,
+  provider: string | undefined,
+): Partial<Config> {
+  if (owner === undefined || owner === "demo" || owner === provider) return values;
+  return Object.fromEntries(
+    Object.entries(values).filter(([key]) => !PROVIDER_BOUND.includes(key)),
+  );
+}
+
+/** Lays `layers` over the defaults, lowest first. Each is for the provider chosen in or below it. */
 export function resolveLayers(layers: readonly Layer[]): ResolvedConfig {
   const provider = layers.findLast((layer) => layer.values.provider)?.values.provider;
   const resolved: ResolvedConfig = { values: defaults(), origins: {} };
-  let owner: Config["provider"] | undefined;
-  for (const { origin, values } of layers) {
-    owner = values.provider ?? owner;
-    const isForAnother = owner !== undefined && owner !== "demo" && owner !== provider;
-    for (const [key, value] of Object.entries<unknown>(values)) {
-      if (isForAnother && PROVIDER_BOUND.includes(key)) continue;
-      Object.assign(resolved.values, { [key]: value });
-      resolved.origins[key as ConfigKey] = origin;
-    }
+  let owner: string | undefined;
+  for (const layer of layers) {
+    owner = layer.values.provider ?? owner;
+    const values = forProvider(layer.values, owner, provider);
+    Object.assign(resolved.values, values);
+    for (const key of Object.keys(values)) resolved.origins[key as ConfigKey] = layer.origin;
   }
   return resolved;
 }

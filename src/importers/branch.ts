@@ -109,6 +109,7 @@ async function initialState(
     mode: "solo",
     project: place.project,
     parent: null,
+    key: null,
     forked_from: null,
     created_at,
     place,

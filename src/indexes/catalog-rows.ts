@@ -4,7 +4,7 @@ import type { Oid } from "../store/objects/object.ts";
 import type { RefPosition } from "../store/refs/ref-snapshot.ts";
 import type { Listing } from "../sessions/summary.ts";
 
-export const CATALOG_VERSION = 2;
+export const CATALOG_VERSION = 1;
 
 /** The one row that says what all the others reflect. */
 export const STATUS_KEY = "status";
@@ -35,7 +35,7 @@ export function recentPrefix(project: string): string {
   return `r/${project}/`;
 }
 
-/** `n/<id, handle or label, in lower case>\0<id>`: the key of one of the session's listings. */
+/** `n/<id, handle, label or key, in lower case>\0<id>`: the key of one of the session's listings. */
 export function namePrefix(text: string): string {
   return `n/${text.toLowerCase()}`;
 }
@@ -48,7 +48,7 @@ export function rowsOf(listing: Listing, refs: string): Map<string, unknown> {
   const { id, handle, label } = listing.summary;
   const countdown = String(Number.MAX_SAFE_INTEGER - listing.order).padStart(16, "0");
   const recent = listing.projects.map((project) => `${recentPrefix(project)}${countdown}/${id}`);
-  const names = [id, handle, label].map((name) => `${namePrefix(name)}\0${id}`);
+  const names = [id, handle, label, listing.key ?? id].map((name) => `${namePrefix(name)}\0${id}`);
   return new Map<string, unknown>([
     [SESSIONS + id, { id, refs, recent, names } satisfies SessionRow],
     ...recent.map((key) => [key, toRow(listing)] as const),
@@ -60,13 +60,13 @@ export function rowsOf(listing: Listing, refs: string): Map<string, unknown> {
 export type ListingRow = ReturnType<typeof toRow>;
 
 // prettier-ignore
-function toRow({ summary: s, order, driven, checkout, projects }: Listing) {
+function toRow({ summary: s, order, driven, checkout, projects, key }: Listing) {
   return [
     s.id, s.label, s.handle, s.mode, s.source, s.project, s.cwd,
     s.provider, s.model, s.effort, s.permission_mode,
     s.turns, s.head_node_id, s.forked_from, s.parent, s.removed, s.created_at, s.updated_at,
     s.usage.input_tokens, s.usage.output_tokens, s.usage.cache_read_tokens, s.usage.cache_write_tokens,
-    order, driven, checkout, projects,
+    order, driven, checkout, projects, key,
   ] as const;
 }
 
@@ -80,6 +80,6 @@ export function fromRow(row: ListingRow): Listing {
       created_at: row[16], updated_at: row[17], presence: "idle",
       usage: { input_tokens: row[18], output_tokens: row[19], cache_read_tokens: row[20], cache_write_tokens: row[21] },
     },
-    order: row[22], driven: row[23], checkout: row[24], projects: row[25],
+    order: row[22], driven: row[23], checkout: row[24], projects: row[25], key: row[26],
   };
 }

@@ -8,6 +8,7 @@ import { IndexDamage, withTable, type Table } from "./database.ts";
 
 /** The index of sessions. Only questions touch it, and each first catches it up with the store. */
 export class Catalog implements SessionIndex {
+  unreadable: readonly string[] = [];
   readonly #store: Store;
   readonly #folder: string;
 
@@ -46,9 +47,11 @@ export class Catalog implements SessionIndex {
 
   async #ask(question: (table: Table, status: Status) => Promise<Listing[]>): Promise<Listing[]> {
     if (!this.#store.exists) return [];
-    return withTable(this.#store, "catalog", this.#folder, async (table) =>
-      question(table, await updateCatalog(this.#store, table)),
-    );
+    return withTable(this.#store, "catalog", this.#folder, async (table) => {
+      const status = await updateCatalog(this.#store, table);
+      this.unreadable = status.unreadable;
+      return question(table, status);
+    });
   }
 }
 

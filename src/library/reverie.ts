@@ -7,6 +7,7 @@ import type { ImportOptions, ImportReport } from "../importers/import.ts";
 import { Catalog } from "../indexes/catalog.ts";
 import { Memory } from "../memory/memory.ts";
 import { Projects } from "../projects/projects.ts";
+import { livePendingRefs } from "../sessions/ownership.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import type { Prompt } from "../sessions/validation.ts";
@@ -57,6 +58,7 @@ export class Reverie {
       gitDir: join(this.#home, "store.git"),
       clock,
       onWarning,
+      passingRefs: () => livePendingRefs(this.#store),
     }));
     const registry = (this.#registry = new Projects(store, { userHome }));
     const catalog = new Catalog(store, join(this.#home, "index"));

@@ -63,7 +63,12 @@ export function parseContent(text: string): string {
       hint: "Keep each note to one fact, and point to a file for the details.",
     });
   }
-  const content = Buffer.from(text).toString().replace(/\r\n/g, "\n").trim();
+  // Deeper indentation is kept, since it makes a block of code.
+  const content = Buffer.from(text)
+    .toString()
+    .replace(/\r\n/g, "\n")
+    .replace(/^(\s*\n)?( {1,3}(?=\S))?/, "")
+    .trimEnd();
   if (content !== "") return content;
   throw new ReverieError("INVALID_INPUT", "The note is empty.", { hint: "Say what to remember." });
 }
@@ -97,7 +102,7 @@ export function decodeNote(file: Buffer): Note {
     type,
     scope: scopeOf(type),
     description,
-    content: text.slice(end + 5).trim(),
+    content: text.slice(end + 6, -1),
     ...rest,
   };
 }

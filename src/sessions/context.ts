@@ -56,13 +56,18 @@ export function buildContext(events: Iterable<LoggedEvent>): ContextMessage[] {
     }
   };
 
+  const withdrawPrompt = (turnId: string) => {
+    const prompt = prompts.get(turnId);
+    if (prompt) messages.delete(prompt);
+  };
+
   for (const event of events) {
     if (event.type === "compaction") summary = event.summary;
     else if (event.type === "injected") addUser(event.content);
+    else if (event.type === "turn_settled" && event.rejected) withdrawPrompt(event.turn_id);
     else if (event.type === "turn_retried") {
       // The prompt moves to where it is answered.
-      const earlier = prompts.get(event.turn_id);
-      if (earlier) messages.delete(earlier);
+      withdrawPrompt(event.turn_id);
       prompts.set(event.turn_id, addUser(event.content));
     } else if (event.type === "message" && !event.partial) {
       if (event.role === "user") prompts.set(event.turn_id, addUser(event.content));

@@ -65,6 +65,8 @@ export interface Settings {
   provider: string | null;
   model: string | null;
   effort: string | null;
+  /** The name of the machine that the conversation is sent to. It is private. */
+  host: string | null;
   permission_mode: PermissionMode | null;
 }
 
@@ -103,6 +105,8 @@ export type EventBody =
       settlement: Settlement;
       /** Whether a model or tool may have acted on the turn. */
       dispatched: boolean;
+      /** No model could take the prompt, so later turns do not send it again. */
+      rejected?: true;
     }
   /** Text that models see although no person typed it. `kind` says what it is. */
   | { type: "injected"; kind: string; content: Block[] }

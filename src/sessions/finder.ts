@@ -1,8 +1,11 @@
 /** Turns what a person typed, or left unsaid, into one session. */
 
-import { ReverieError } from "../base/errors.ts";
+import { hasCode, ReverieError } from "../base/errors.ts";
 import { onlyMatch } from "../base/selection.ts";
 import { quote } from "../base/text.ts";
+import { readCommit } from "../store/objects/commit.ts";
+import type { Store } from "../store/store.ts";
+import { PENDING_REFS, SESSION_REFS } from "./names.ts";
 import type { Listing, SessionIndex } from "./summary.ts";
 
 type Test = (listing: Listing) => boolean;
@@ -46,8 +49,15 @@ export async function findByName(index: SessionIndex, name: string, projects: re
   return only(name, labelled.length > 0 ? labelled : matches);
 }
 
+/** The session of `projects`, not removed, that was made with `key`. */
+export async function findByKey(index: SessionIndex, key: string, projects: readonly string[]) {
+  const listings = (await index.named(key)).filter(within(projects));
+  return listings.find((listing) => listing.key === key && !listing.summary.removed)?.summary.id;
+}
+
 /** The latest session that a person or a script drove in `checkout`, or else in `projects`. */
 export async function findLatest(
+  store: Store,
   index: SessionIndex,
   projects: readonly string[],
   checkout: string,
@@ -60,6 +70,12 @@ export async function findLatest(
   };
   const [here] = await index.recent(projects, accept, 1);
   const latest = here ?? elsewhere;
+  const rival = index.unreadable.find((id) => lastActive(store, id) >= (latest?.order ?? 0));
+  if (rival) {
+    throw new ReverieError("DAMAGED", `The latest session may be ${rival}, which is damaged.`, {
+      hint: "Choose a session with --resume, or start a new one.",
+    });
+  }
   if (latest) return latest.summary.id;
   throw new ReverieError("NOT_FOUND", "This project has no session to continue.", {
     hint: "Start one without --continue, or see `reverie sessions --all` for others.",
@@ -70,6 +86,17 @@ export function noSuchSession(selector: string): ReverieError {
   return new ReverieError("NOT_FOUND", `No session matches ${quote(selector)}.`, {
     hint: "`reverie sessions` lists this project's; add --all for every project's.",
   });
+}
+
+/** A time that the session was not active after, judged by its last commit alone. */
+function lastActive(store: Store, id: string): number {
+  try {
+    const [pending, head = ""] = store.refs([PENDING_REFS + id, SESSION_REFS + id]);
+    return readCommit(store, pending ?? head).time + 1000;
+  } catch (error) {
+    if (hasCode(error, "DAMAGED")) return Infinity;
+    throw error;
+  }
 }
 
 function within(projects: readonly string[]): Test {

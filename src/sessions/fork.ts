@@ -60,7 +60,7 @@ export async function writeFork(store: Store, source: Transcript, options: ForkO
     const identity = { id, handle: makeHandle(topic, handles), label, named, forked_from, home };
     const revise = ({ progress }: SessionState) =>
       withProgress(
-        { ...source.tip.state, ...identity, created_at: at, parent: null, progress },
+        { ...source.tip.state, ...identity, created_at: at, parent: null, key: null, progress },
         { order, updated_at: at, driven: false },
       );
     const entries = cut.map((event) => toEntry(draft, event));

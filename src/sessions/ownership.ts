@@ -2,7 +2,10 @@ import { hostname } from "node:os";
 import { explainSystemError, ReverieError } from "../base/errors.ts";
 import type { Claim, Claims } from "../store/claims.ts";
 import type { Store } from "../store/store.ts";
+import { PENDING_REFS } from "./names.ts";
 import type { Presence } from "./summary.ts";
+
+const CLAIMS = "sessions";
 
 interface Driver {
   pid: number;
@@ -24,7 +27,7 @@ export class Ownership {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#claims = store.claims("sessions");
+    this.#claims = store.claims(CLAIMS);
   }
 
   /** Throws `SESSION_DRIVEN`, naming the holder, if the session has a driver. */
@@ -67,4 +70,10 @@ function drivenBy(id: string, { pid, host, since, presence }: Driver): ReverieEr
   return new ReverieError("SESSION_DRIVEN", message, {
     hint: "Use that process, or end it first. `reverie sessions show` can read the session meanwhile.",
   });
+}
+
+/** The refs of the turns that drivers may have in progress, which will soon be gone. */
+export async function livePendingRefs(store: Store): Promise<string[]> {
+  const drivers = await store.claims(CLAIMS).holders();
+  return [...drivers.keys()].map((id) => PENDING_REFS + id);
 }

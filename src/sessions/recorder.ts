@@ -1,8 +1,9 @@
+import { ReverieError } from "../base/errors.ts";
 import { Draft } from "../store/draft.ts";
 import type { Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
 import { tick } from "./counter.ts";
-import type { EventBody, Settlement } from "./events.ts";
+import type { EventBody } from "./events.ts";
 import { commitEntries, type Tip } from "./log/branch.ts";
 import { toEntry, type Entry } from "./log/entries.ts";
 import { commitPending, type Link, type PendingFacts, type PendingTurn } from "./log/pending.ts";
@@ -10,11 +11,17 @@ import { PENDING_REFS, SESSION_REFS } from "./names.ts";
 import { applyEvents, withProgress, type SessionState } from "./state.ts";
 import { settledTurn, withNode, type SettledTurn } from "./transcript.ts";
 
+/** A turn settles in one transaction, so it must never outgrow one. */
+const LARGEST_TURN_BYTES = 128e6;
+
+type Ending = Omit<Extract<EventBody, { type: "turn_settled" }>, "type">;
+
 interface OpenWork {
   readonly link: Link;
   readonly facts: PendingFacts;
   readonly entries: Entry[];
   readonly nextSeq: number;
+  readonly bytes: number;
 }
 
 /**
@@ -49,25 +56,32 @@ export class Recorder {
   async append(bodies: EventBody[], dispatched: boolean): Promise<void> {
     const now = this.#store.now();
     const turn = this.#turn;
-    const { added, link, facts } = await this.#store.transact((draft) => {
+    const { added, ...work } = await this.#store.transact((draft) => {
       const added = this.#stamp(draft, bodies, now);
+      const bytes = (turn?.bytes ?? 0) + bytesOf(added);
+      if (bytes > LARGEST_TURN_BYTES) {
+        throw new ReverieError(
+          "TOO_LARGE",
+          "One turn is limited to 128 MB, not counting large payloads.",
+          {
+            hint: "Complete this turn, and carry on in another.",
+          },
+        );
+      }
       const order = turn?.facts.order ?? tick(draft, now).order;
       const facts = { order, dispatched, driven: this.#driven || this.#tip.state.progress.driven };
       const last = turn?.link ?? { commit: this.#tip.commit, tree: undefined };
       const link = commitPending(draft, last, added, facts, now);
       draft.update(this.#pendingRef, { from: turn?.link.commit, to: link.commit });
-      return { added, link, facts };
+      return { added, link, facts, bytes };
     });
     const entries = turn?.entries ?? [];
     for (const entry of added) entries.push(entry);
-    this.#turn = { link, facts, entries, nextSeq: this.#nextSeq + added.length };
+    this.#turn = { ...work, entries, nextSeq: this.#nextSeq + added.length };
   }
 
   /** Ends a turn with `bodies`. Its branch moves and its pending ref goes in one transaction. */
-  async settle(
-    bodies: EventBody[],
-    ending: { turn_id: string; settlement: Settlement; dispatched: boolean },
-  ): Promise<SettledTurn> {
+  async settle(bodies: EventBody[], ending: Ending): Promise<SettledTurn> {
     const { entries, commit } = await this.#commit([
       ...bodies,
       { type: "turn_settled", ...ending },
@@ -86,19 +100,32 @@ export class Recorder {
   async recover({ link, facts, events }: PendingTurn): Promise<void> {
     // The pending commits hold these events' blobs already, so nothing written here is kept.
     const entries = events.map((event) => toEntry(new Draft(this.#store), event));
-    this.#turn = { link, facts, entries, nextSeq: (events.at(-1)?.seq ?? 0) + 1 };
+    this.#turn = {
+      link,
+      facts,
+      entries,
+      bytes: bytesOf(entries),
+      nextSeq: (events.at(-1)?.seq ?? 0) + 1,
+    };
     const turn_id = events.find((event) => "turn_id" in event)?.turn_id ?? "";
-    await this.settle([], { turn_id, settlement: "interrupted", dispatched: facts.dispatched });
+    const ending = { turn_id, settlement: "interrupted", dispatched: facts.dispatched } as const;
+    // The session was last active when that turn began, not now.
+    await this.#commit([{ type: "turn_settled", ...ending }], undefined, facts.order);
   }
 
-  async #commit(bodies: EventBody[], subject?: string): Promise<{ entries: Entry[]; commit: Oid }> {
+  async #commit(
+    bodies: EventBody[],
+    subject?: string,
+    keptOrder?: number,
+  ): Promise<{ entries: Entry[]; commit: Oid }> {
     const now = this.#store.now();
     const turn = this.#turn;
     const { entries, tip } = await this.#store.transact((draft) => {
       const entries = [...(turn?.entries ?? []), ...this.#stamp(draft, bodies, now)];
       const { order, home } = tick(draft, now);
+      const driven = (turn?.facts.driven ?? this.#driven) || this.#tip.state.progress.driven;
       const revise = (state: SessionState) =>
-        withProgress({ ...state, home }, { order, driven: this.#driven || state.progress.driven });
+        withProgress({ ...state, home }, { order: keptOrder ?? order, driven });
       const tip = commitEntries(draft, this.#tip, entries, { subject, revise });
       draft.update(SESSION_REFS + tip.state.id, { from: this.#tip.commit, to: tip.commit });
       draft.update(this.#pendingRef, { from: turn?.link.commit, to: undefined });
@@ -116,4 +143,8 @@ export class Recorder {
       toEntry(draft, Object.assign({ seq: first + offset, at }, body)),
     );
   }
+}
+
+function bytesOf(entries: readonly Entry[]): number {
+  return entries.reduce((sum, { line }) => sum + line.length, 0);
 }

@@ -1,22 +1,18 @@
 import { hash } from "node:crypto";
-import { ulid } from "../base/ids.ts";
 import { firstPage, pageSize, type Page, type PageOptions } from "../base/page.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { Store } from "../store/store.ts";
-import { tick } from "./counter.ts";
-import type { Mode, Place, Settings } from "./events.ts";
+import { Drivers } from "./drivers.ts";
+import type { Mode, Settings } from "./events.ts";
 import { exportText, type ExportFormat } from "./export/export.ts";
-import { findByName, findBySelector, findLatest } from "./finder.ts";
+import { findByKey, findByName, findBySelector, findLatest } from "./finder.ts";
 import { writeFork, type ForkOptions } from "./fork.ts";
 import { relabel, setRemoved } from "./labels.ts";
-import { commitEntries, type Tip } from "./log/branch.ts";
 import { readActiveTranscript, readTranscript } from "./lookup.ts";
-import { isSessionId, makeHandle, SESSION_REFS } from "./names.ts";
+import { isSessionId } from "./names.ts";
 import { Ownership } from "./ownership.ts";
-import { placeOf, restorePlace } from "./place.ts";
-import { Recorder } from "./recorder.ts";
-import { Session } from "./session.ts";
-import { NO_SETTINGS, noProgress, type SessionState, type Source } from "./state.ts";
+import type { Session } from "./session.ts";
+import { NO_SETTINGS, type Source } from "./state.ts";
 import { listingOf, type Listing, type SessionIndex, type SessionSummary } from "./summary.ts";
 import type { Transcript } from "./transcript.ts";
 import { parseLabel, parseMode, parseSettings, parseSource } from "./validation.ts";
@@ -28,6 +24,8 @@ export interface CreateOptions {
   label?: string | undefined;
   /** Words to make the handle from when there is no label, such as the first prompt. */
   topic?: string | undefined;
+  /** Makes the call safe to repeat: the project's session that was made with this key is resumed. */
+  key?: string | undefined;
   /** `user` unless given. */
   source?: Source | undefined;
   /** The session whose agent starts this one. Lists show such children only on request. */
@@ -46,8 +44,8 @@ export interface ListOptions extends PageOptions {
 }
 
 /**
- * The sessions of a store. A `selector` is an id, a handle, or a unique label or prefix of a label
- * or id. "This project" is the one that holds the library's `cwd`.
+ * The sessions of a store. A `selector` is an id, a handle, or a unique label or prefix of any of
+ * those. "This project" is the one that holds the library's `cwd`.
  */
 export class Sessions {
   readonly #store: Store;
@@ -55,7 +53,7 @@ export class Sessions {
   readonly #index: SessionIndex;
   readonly #cwd: string;
   readonly #ownership: Ownership;
-  readonly #driven = new Set<Session>();
+  readonly #drivers: Drivers;
 
   /** @internal */
   constructor(store: Store, projects: Projects, index: SessionIndex, cwd: string) {
@@ -64,46 +62,31 @@ export class Sessions {
     this.#index = index;
     this.#cwd = cwd;
     this.#ownership = new Ownership(store);
+    this.#drivers = new Drivers(store, projects, this.#ownership);
   }
 
   /** Starts a session and drives it. */
   async create(options: CreateOptions = {}): Promise<Session> {
+    const { cwd = this.#cwd, topic = "" } = options;
     const label = options.label === undefined ? "" : parseLabel(options.label);
-    const chosen = {
+    const key = options.key === undefined ? null : hash("sha256", options.key).slice(0, 32);
+    const origin = {
       label,
+      key,
       named: label !== "",
       source: parseSource(options.source ?? "user"),
       mode: parseMode(options.mode ?? "solo"),
       settings: { ...NO_SETTINGS, ...parseSettings(options.settings ?? {}) },
       parent: options.parent === undefined ? null : (await this.read(options.parent)).state.id,
     };
-    const driven = isPersonOrScript(chosen.source);
-    const place = placeOf(await this.#projects.register(options.cwd ?? this.#cwd));
-    const now = this.#store.now();
-    const id = `ses_${ulid(now)}`;
-
-    return this.#drive(id, async () => {
-      const tip = await this.#store.transact((draft): Tip => {
-        const { order, handles, home } = tick(draft, now, 1);
-        const created_at = new Date(now).toISOString();
-        const state: SessionState = {
-          ...chosen,
-          id,
-          handle: makeHandle(label || (options.topic ?? ""), handles),
-          project: place.project,
-          forked_from: null,
-          created_at,
-          place,
-          home,
-          progress: { ...noProgress(created_at, order), driven },
-        };
-        const empty = { commit: undefined, tree: undefined, state };
-        const first = commitEntries(draft, empty, [], { subject: `Start ${state.handle}` });
-        draft.update(SESSION_REFS + id, { from: undefined, to: first.commit });
-        return first;
-      });
-      return { recorder: new Recorder(this.#store, tip, driven), place };
-    });
+    const create = () => this.#drivers.create(origin, label || topic, cwd);
+    if (key === null) return create();
+    return this.#resumeOr(
+      key,
+      () => findByKey(this.#index, key, this.#family(cwd)),
+      origin.source,
+      create,
+    );
   }
 
   /**
@@ -111,18 +94,22 @@ export class Sessions {
    * driver left in progress settles as interrupted.
    */
   async resume(selector: string): Promise<Session> {
-    return this.#resume(await this.resolve(selector), true);
+    return this.#drivers.resume(await this.resolve(selector), "user", this.#cwd);
   }
 
   /** Drives this project's session called exactly `name`, starting it if there is none. */
-  async open(name: string, options: Omit<CreateOptions, "label" | "cwd"> = {}): Promise<Session> {
+  async open(
+    name: string,
+    options: Omit<CreateOptions, "label" | "cwd" | "key"> = {},
+  ): Promise<Session> {
     const label = parseLabel(name);
-    // Without the lock, two processes could each find none and each start one.
-    return this.#store.withLock(`name-${hash("sha1", label).slice(0, 1)}`, async () => {
-      const id = await this.named(label);
-      if (id === undefined) return this.create({ ...options, label });
-      return this.#resume(id, isPersonOrScript(parseSource(options.source ?? "user")));
-    });
+    const create = () => this.create({ ...options, label, key: undefined });
+    return this.#resumeOr(
+      label,
+      () => this.named(label),
+      parseSource(options.source ?? "user"),
+      create,
+    );
   }
 
   /** The id of this project's session whose label, handle or id is exactly `name`. */
@@ -133,7 +120,7 @@ export class Sessions {
   /** The id of the latest session that a person or script drove in this checkout, else project. */
   latest(): Promise<string> {
     const { project, checkout } = this.#projects.locate(this.#cwd);
-    return findLatest(this.#index, this.#projects.family(project), checkout);
+    return findLatest(this.#store, this.#index, this.#projects.family(project), checkout);
   }
 
   /** The id that `selector` stands for. */
@@ -162,9 +149,10 @@ export class Sessions {
     return this.#summarise(await this.read(selector));
   }
 
-  /** Anyone can read a session, whoever drives it. */
+  /** Anyone can read a session, whoever drives it. A turn whose driver died settles first. */
   async read(selector: string): Promise<Transcript> {
-    return readTranscript(this.#store, await this.resolve(selector));
+    const transcript = readTranscript(this.#store, await this.resolve(selector));
+    return transcript.pending ? this.#drivers.settleAbandoned(transcript.state.id) : transcript;
   }
 
   /** The public transcript, in pieces to write one after another. It is read as they are taken. */
@@ -200,40 +188,21 @@ export class Sessions {
   }
 
   /** @internal Closes every session that is still driven through this object. */
-  async closeAll(): Promise<void> {
-    const outcomes = await Promise.allSettled([...this.#driven].map((session) => session.close()));
-    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  closeAll(): Promise<void> {
+    return this.#drivers.closeAll();
   }
 
-  #resume(id: string, driven: boolean): Promise<Session> {
-    // Asked before taking the session too, so that an unknown id leaves no trace in the store.
-    readActiveTranscript(this.#store, id);
-    return this.#drive(id, async () => {
-      const { tip, pending } = readActiveTranscript(this.#store, id);
-      const recorder = new Recorder(this.#store, tip, driven);
-      if (pending) await recorder.recover(pending);
-      return {
-        recorder,
-        place: await restorePlace(this.#projects, recorder.state.place, this.#cwd),
-      };
+  /** Under a lock, without which two processes could each find no session and each start one. */
+  #resumeOr(
+    name: string,
+    find: () => Promise<string | undefined>,
+    by: Source,
+    create: () => Promise<Session>,
+  ) {
+    return this.#store.withLock(`name-${hash("sha1", name).slice(0, 1)}`, async () => {
+      const id = await find();
+      return id === undefined ? create() : this.#drivers.resume(id, by, this.#cwd);
     });
-  }
-
-  async #drive(
-    id: string,
-    start: () => Promise<{ recorder: Recorder; place: Place }>,
-  ): Promise<Session> {
-    const lease = await this.#ownership.take(id);
-    try {
-      const { recorder, place } = await start();
-      const release = () => lease.release().finally(() => this.#driven.delete(session));
-      const session: Session = new Session(this.#store, recorder, { ...lease, release }, place);
-      this.#driven.add(session);
-      return session;
-    } catch (error) {
-      await lease.release();
-      throw error;
-    }
   }
 
   async #summarise(transcript: Transcript): Promise<SessionSummary> {
@@ -241,11 +210,7 @@ export class Sessions {
     return { ...summary, presence: (await this.#ownership.presence())(summary.id) };
   }
 
-  #family(): string[] {
-    return this.#projects.family(this.#projects.locate(this.#cwd).project);
+  #family(cwd = this.#cwd): string[] {
+    return this.#projects.family(this.#projects.locate(cwd).project);
   }
-}
-
-function isPersonOrScript(source: Source): boolean {
-  return source === "user" || source === "cli";
 }

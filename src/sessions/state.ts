@@ -34,6 +34,8 @@ export interface SessionState {
   project: string;
   /** The session whose agent started this one. */
   parent: string | null;
+  /** The hash of the key that made creating it safe to repeat. */
+  key: string | null;
   forked_from: ForkOrigin | null;
   created_at: string;
   place: Place;
@@ -65,6 +67,7 @@ export const NO_SETTINGS: Settings = {
   provider: null,
   model: null,
   effort: null,
+  host: null,
   permission_mode: null,
 };
 

@@ -8,7 +8,7 @@ import type { Transcript } from "./transcript.ts";
 export type Presence = "idle" | "driven" | "draining";
 
 /** A session as lists show it. */
-export interface SessionSummary extends Settings {
+export interface SessionSummary extends Omit<Settings, "host"> {
   id: string;
   label: string;
   /** Short, and unique in the store. */
@@ -35,6 +35,7 @@ export interface Listing {
   order: number;
   driven: boolean;
   checkout: string;
+  key: string | null;
   /** The project that it began in and, if it has moved to another, that one too. */
   projects: string[];
 }
@@ -43,6 +44,7 @@ export function listingOf(reader: RefReader, transcript: Transcript): Listing {
   const { state, headNode } = transcript;
   const { id, handle, mode, source, project, parent, forked_from, created_at, place } = state;
   const { usage, updated_at, order, driven } = state.progress;
+  const { host, ...settings } = state.settings;
   const card = readCard(reader, state);
   return {
     summary: {
@@ -53,7 +55,7 @@ export function listingOf(reader: RefReader, transcript: Transcript): Listing {
       source,
       project,
       cwd: place.cwd,
-      ...state.settings,
+      ...settings,
       turns: transcript.tip.state.progress.turns,
       head_node_id: headNode,
       forked_from,
@@ -67,6 +69,7 @@ export function listingOf(reader: RefReader, transcript: Transcript): Listing {
     order,
     driven,
     checkout: place.checkout,
+    key: state.key,
     projects: [...new Set([project, place.project])],
   };
 }
@@ -79,6 +82,8 @@ export interface SessionIndex {
     accept: (listing: Listing) => boolean,
     limit: number,
   ): Promise<Listing[]>;
-  /** The listings whose id, handle or label starts with `prefix`, in any letter case. */
+  /** The listings whose id, handle, label or key starts with `prefix`, in any letter case. */
   named(prefix: string): Promise<Listing[]>;
+  /** The ids of the damaged sessions that the latest answer had to leave out. */
+  readonly unreadable: readonly string[];
 }

@@ -69,7 +69,16 @@ export class OpenTurn {
     return this.#settle("interrupted", messages);
   }
 
-  async #settle(settlement: Settlement, messages: NewMessage[]): Promise<SettledTurn> {
+  /** As {@link interrupt}, for a prompt that no model can take. Later contexts leave it out. */
+  reject(): Promise<SettledTurn> {
+    return this.#settle("interrupted", [], true);
+  }
+
+  async #settle(
+    settlement: Settlement,
+    messages: NewMessage[],
+    isRejected = false,
+  ): Promise<SettledTurn> {
     const bodies = this.#bodies(messages);
     return this.#inOrder(async () => {
       if (this.#settled && settlement === "interrupted") return this.#settled;
@@ -77,7 +86,12 @@ export class OpenTurn {
       // Messages prove that the turn was acted on, even if writing them fails.
       this.#answered ||= bodies.length > 0;
       const dispatched = this.#dispatched || this.#answered || settlement === "completed";
-      const ending = { turn_id: this.turn_id, settlement, dispatched };
+      const ending = {
+        turn_id: this.turn_id,
+        settlement,
+        dispatched,
+        ...(isRejected && !this.#answered && { rejected: true as const }),
+      };
       try {
         return (this.#settled = await this.#recorder.settle(bodies, ending));
       } finally {

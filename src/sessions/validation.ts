@@ -77,6 +77,7 @@ const settings = v.partial(
     provider: v.nullable(name),
     model: v.nullable(name),
     effort: v.nullable(name),
+    host: v.nullable(name),
     permission_mode: v.nullable(v.picklist(PERMISSION_MODES)),
   }),
 );

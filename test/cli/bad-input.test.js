@@ -110,24 +110,40 @@ test("a store that cannot be written can still be read", async () => {
   }
 });
 
+/** Flips one bit of the object that `revision` names, and returns its id. */
+function damage(machine, revision) {
+  machine.isDamaged = true;
+  const oid = git(machine.gitDir, "rev-parse", revision);
+  const folder = join(machine.gitDir, "objects/pack");
+  for (const name of readdirSync(folder).filter((file) => file.endsWith(".pack"))) {
+    const pack = join(folder, name);
+    const rows = git(machine.gitDir, "verify-pack", "-v", pack).split("\n");
+    const offset = rows.find((row) => row.startsWith(oid))?.split(/\s+/)[4];
+    if (offset === undefined) continue;
+    const bytes = readFileSync(pack);
+    bytes[Number(offset) + 20] ^= 1;
+    writeFileSync(pack, bytes);
+  }
+  return oid;
+}
+
+test("--continue does not slide past a damaged session", async () => {
+  const machine = newMachine();
+  await machine.json(["run", "older"]);
+  const { session } = await machine.json(["run", "latest"]);
+  damage(machine, `sessions/${session}:session.json`);
+  const message = expect.stringContaining(session);
+  expect(await machine.failure(["--continue", "run", "x"])).toMatchObject({
+    code: "DAMAGED",
+    message,
+  });
+});
+
 test("a damaged object is reported, and hides no other session", async () => {
   const machine = newMachine();
-  machine.isDamaged = true;
   const { session } = await machine.json(["run", "doomed"]);
-  const folder = join(machine.gitDir, "objects/pack");
-  const pack = join(
-    folder,
-    readdirSync(folder).find((name) => name.endsWith(".pack")),
-  );
   const sound = await machine.json(["run", "sound"]);
-
-  const chunk = git(machine.gitDir, "rev-parse", `sessions/${session}:log/00/00/00.jsonl`);
-  const entry = git(machine.gitDir, "verify-pack", "-v", pack)
-    .split("\n")
-    .find((line) => line.startsWith(chunk));
-  const bytes = readFileSync(pack);
-  bytes[Number(entry.split(/\s+/)[4]) + 20] ^= 1;
-  writeFileSync(pack, bytes);
+  const chunk = damage(machine, `sessions/${session}:log/00/00/00.jsonl`);
 
   expectError(
     await machine.run(["sessions", "export", session]),

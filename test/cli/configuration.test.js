@@ -119,3 +119,49 @@ test("`config set` keeps comments, a link, and the edits of other processes", as
     'model = "b" # cheap',
   ]);
 });
+
+test("`config set provider` retires what was set for the provider before", async () => {
+  const machine = newMachine();
+  const path = userFile(
+    machine,
+    'provider = "openai"\nbase_url = "http://127.0.0.1:1/v1"\nmax_rounds = 2\n',
+  );
+  const { stderr } = await machine.run(["config", "set", "provider", "anthropic"]);
+  expect(stderr).toContain("Commented out base_url");
+  expect(readFileSync(path, "utf8")).toBe(
+    'provider = "anthropic"\n# base_url = "http://127.0.0.1:1/v1"\nmax_rounds = 2\n',
+  );
+
+  const typed = ["-c", "base_url=http://127.0.0.1:2/v1", "--provider", "openai"];
+  expect(await valueOf(machine, "base_url", ...typed)).toBe("http://127.0.0.1:2/v1");
+});
+
+test("a session is not sent to another host unasked", async () => {
+  const machine = newMachine();
+  const { server, flags } = await machine.serve();
+  const local = ["-c", `base_url=${server.url.replace("127.0.0.1", "localhost")}/v1`];
+  await machine.json([...flags, ...local, "-s", "private", "run", "one"]);
+
+  expect(await machine.failure(["-s", "private", "run", "two"])).toMatchObject({
+    status: 3,
+    code: "UNSAFE",
+  });
+  expect(server.requests).toHaveLength(1);
+  await machine.json(["-s", "private", "--provider", "openai", "run", "two"]);
+  await machine.json(["-s", "private", "run", "three"]);
+  const { stdout } = await machine.run(["sessions", "export", "private", "--format", "jsonl"]);
+  expect(stdout).not.toMatch(/localhost|127\.0/);
+});
+
+test("an effort that the provider lacks, or a file that never ends, starts no session", async () => {
+  const machine = newMachine();
+  const { flags } = await machine.serve("anthropic");
+  const refused = { status: 2, code: "INVALID_CONFIG" };
+  expect(await machine.failure([...flags, "--effort", "heroic", "run", "hi"])).toMatchObject(
+    refused,
+  );
+  mkdirSync(join(machine.project, ".reverie"));
+  symlinkSync("/dev/zero", join(machine.project, ".reverie/config.toml"));
+  expect(await machine.failure(["run", "hi"])).toMatchObject(refused);
+  expect(await machine.json(["sessions"])).toEqual([]);
+});

@@ -1,4 +1,6 @@
-import { newMachine } from "../support/cli.js";
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { CLI, newMachine } from "../support/cli.js";
 
 test.each([
   [["run", "- first\n- second"], "- first\n- second"],
@@ -122,4 +124,21 @@ test("every command that help lists has help of its own, with examples", async (
       names.push(words.split(" "));
   }
   expect(names).toContainEqual(["sessions", "fork"]);
+});
+
+test("a - after the prompt adds standard input to it", async () => {
+  const { events } = await newMachine().json(["run", "Review this", "-"], { input: "a diff\n" });
+  expect(events[0].content[0].text).toBe("Review this\n\na diff");
+});
+
+test("the command runs from its source when its bytecode is not this Node's", async () => {
+  const machine = newMachine();
+  const dist = join(machine.root, "dist");
+  cpSync(dirname(CLI), dist, { recursive: true });
+  symlinkSync(join(process.cwd(), "node_modules"), join(machine.root, "node_modules"));
+  const path = join(dist, "cli/main.js.bytecode");
+  writeFileSync(path, readFileSync(path).fill(0xff, 1000, 100_000));
+
+  const wrap = ([node, , ...args]) => [node, join(dist, basename(CLI)), ...args];
+  expect((await machine.json(["run", "hi"], { wrap })).text).toContain("[demo]");
 });

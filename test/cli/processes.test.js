@@ -112,3 +112,11 @@ test("a reader that leaves early costs neither the turn nor an error", async () 
     { settlement: "completed" },
   ]);
 });
+
+test("a turn id with no session named finds the session of its first try", async () => {
+  const machine = newMachine();
+  const run = (prompt) => machine.json(["run", prompt, "--turn-id", "1"]);
+  const first = await run("Sum up");
+  expect(await run("Sum up")).toEqual({ ...first, reused: true });
+  expect((await run("Something else")).session).not.toBe(first.session);
+});

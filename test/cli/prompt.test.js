@@ -104,3 +104,14 @@ onLinux("--resume offers a choice, shows the last turn, and /fork carries on apa
   });
   expect(await machine.json(["memory", "list"])).toMatchObject([{ source: { session: fork.id } }]);
 });
+
+onLinux("what is typed ahead waits for its own prompt", async () => {
+  const machine = newMachine();
+  const terminal = openTerminal(machine, []);
+  await terminal.enter("one\rtwo\rdraft");
+  await terminal.shows("You said: two");
+  await terminal.shows("draft");
+  terminal.press(`${CTRL_C}exit\r`);
+  expect((await terminal.done).status).toBe(0);
+  expect(await machine.json(["sessions"])).toMatchObject([{ turns: 2 }]);
+});

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { INTERRUPTION_MARKER, publicEvents } from "../../src/index.ts";
-import { contained } from "../../src/sessions/export/markdown-text.ts";
+import { contained } from "../../src/sessions/export/contained.ts";
 import {
   call,
   eventsOf,
@@ -47,6 +47,11 @@ const line = fc.tuple(
         "#",
         "===",
         "---",
+        "See [the docs](https://example.com) on `Array<T>`, or <https://example.com>.",
+        "| type |\n| - |\n| `Array<T>` |",
+        "1. Install:\n   ```sh\n   npm ci\n   ```\n2. Run.",
+        "> ```\n> <div>\n> ```",
+        "    <div>",
         "-",
         "|",
         "-|-",
@@ -173,9 +178,21 @@ test("ordinary Markdown is exported as it was written", () => {
     "> Quoted",
     "| a | b |\n| - | - |\n| 1 | 2 |",
     "---",
+    "See [the docs](https://example.com) on `Array<T>`, or <https://example.com>.",
+    "| type |\n| - |\n| `Array<T>` |",
+    "1. Install:\n   ```sh\n   npm ci\n   ```\n2. Run.",
+    "> ```\n> <div>\n> ```",
+    "    <div>",
     '```html title="a"\n# <b>\n```',
   ].join("\n\n");
   expect(contained(markdown)).toBe(markdown);
+});
+
+test("what would break out is repaired, and the rest is left alone", () => {
+  const written = "# Title\nA <b> and `<i>`.\n- step\n  ```\n  <u>\n  ```\n\n```js\nopen";
+  expect(contained(written)).toBe(
+    "### Title\nA &lt;b> and `<i>`.\n- step\n  ```\n  <u>\n  ```\n\n```js\nopen\n```",
+  );
 });
 
 test("no text adds to the document's shape or swallows what follows it", () => {

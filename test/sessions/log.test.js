@@ -226,6 +226,7 @@ test("settings change mid-session, even mid-turn, and come back with the mode on
   const { mode, settings } = await reverie.sessions.resume(session.id);
   expect({ mode, ...settings }).toEqual({
     mode: "ifs",
+    host: null,
     provider: null,
     model: "b",
     effort: null,

@@ -4,7 +4,14 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { INTERRUPTION_MARKER } from "../../src/index.ts";
-import { answering, eventsOf, failure, newWorld, textsOf } from "../support/library.js";
+import {
+  answering,
+  eventsOf,
+  failure,
+  idleSession,
+  newWorld,
+  textsOf,
+} from "../support/library.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const children = [];
@@ -57,7 +64,6 @@ test("after kill -9 in a tool call the session resumes at once, and that turn is
   await (await start(world, "midTool")).kill();
   const { sessions } = world.open();
   expect((await sessions.list()).items).toMatchObject([{ presence: "idle", turns: 0 }]);
-  await expect(sessions.fork("shared", { seq: 1 })).rejects.toEqual(failure("TURN_PENDING"));
 
   const session = await sessions.resume(await sessions.latest());
   expect(eventsOf(session)).toMatchObject([
@@ -98,4 +104,15 @@ test("the library prints nothing, whatever goes wrong, and lets its process end"
   );
   expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: "", stderr: "" });
   expect(await world.open().sessions.get("shared")).toMatchObject({ turns: 14 });
+});
+
+test("a turn whose driver was killed settles for the first reader, and stays in its place", async () => {
+  const world = newWorld();
+  await (await start(world, "midTool")).kill();
+  const reverie = world.open();
+  const later = await idleSession(reverie);
+
+  const { items } = (await reverie.sessions.read("shared")).turns();
+  expect(items).toMatchObject([{ settlement: "interrupted" }]);
+  expect(await reverie.sessions.latest()).toBe(later);
 });

@@ -27,6 +27,8 @@ const NO_TOOLS = {
 } satisfies Partial<SdkCall>;
 
 export const dialect: Dialect = {
+  efforts: Object.keys(THINKING_BUDGETS),
+
   // A blank key, unlike a missing one, keeps the SDK from looking in the environment.
   open: (model, baseURL, fetch) => createAnthropic({ baseURL, fetch, apiKey: "" }).messages(model),
 

@@ -10,6 +10,7 @@ export type SdkCall = Required<Pick<StreamOptions, "messages">> &
 
 /** All that differs between providers. */
 export interface Dialect {
+  efforts?: readonly string[];
   /** The SDK's model. It must reach the network only through `fetch`, which adds the key. */
   open(model: string, baseUrl: string, fetch: typeof globalThis.fetch): SdkModel;
   /** Equal requests give equal calls, so that providers can cache the part that repeats. */

@@ -193,7 +193,7 @@ function checkUrl({ urlSetting }: Endpoint): string {
 
 function overflow(said: string, dispatched: boolean): ModelError {
   return new ModelError("CONTEXT_OVERFLOW", `The conversation is too long for the model${said}`, {
-    hint: "Fork from an earlier turn, start a new session, or choose a model with a larger window.",
+    hint: "Set context_window to the model's real window, so that old turns are left out, or send less.",
     dispatched,
   });
 }

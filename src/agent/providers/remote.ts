@@ -38,6 +38,8 @@ export async function connectModel(options: RemoteModelOptions): Promise<Model> 
   return {
     provider,
     name: model,
+    host: new URL(endpoint.baseUrl).hostname,
+    efforts: dialect.efforts,
     stream: (request) => withRetries(() => attempt(target, request), maxRetries, request.signal),
   };
 }

@@ -10,7 +10,7 @@ const list: Command = {
   summary: "List the settings in force here, and where each comes from",
   examples: ["config", "config set provider anthropic"],
   run(cli) {
-    const settings = CONFIG_KEYS.map(settingsOf(cli));
+    const settings = CONFIG_KEYS.map(settingReader(cli));
     const rows = settings.map(({ key, value, origin }) => [key, String(value ?? ""), origin]);
     cli.out.result(settings, () => table(cli.out, ["KEY", "VALUE", "FROM"], rows));
   },
@@ -22,7 +22,7 @@ const get: Command = {
   summary: "Print one setting",
   examples: ["config get model"],
   run(cli, key: string) {
-    const setting = settingsOf(cli)(parseKey(key, "the command"));
+    const setting = settingReader(cli)(parseKey(key, "the command"));
     cli.out.result(setting, () => [oneLine(String(setting.value ?? ""), 2000)]);
   },
 };
@@ -64,15 +64,17 @@ async function change(
   value: string | undefined,
 ): Promise<void> {
   const configuration = reverie.configuration();
-  await configuration.set(key, value);
+  const retired = await configuration.set(key, value);
+  if (retired.length > 0)
+    out.notice(`Commented out ${retired.join(", ")}: set for the provider before.`);
   const file = configuration.userFile;
   out.result({ key, file }, () => [
     `${value === undefined ? "Removed" : "Set"} ${key} in ${oneLine(file, 1000)}.`,
   ]);
 }
 
-function settingsOf({ reverie, overrides }: Invocation) {
-  const { values, origins } = resolveLayers([...reverie.configuration().layers(), ...overrides]);
+function settingReader({ reverie, overrides }: Invocation) {
+  const { values, origins } = resolveLayers([...reverie.configuration().layers(), overrides]);
   return (key: ConfigKey) => ({
     key,
     value: shown(values, key),

@@ -19,7 +19,7 @@ export const promptCommand: Command = {
   async run(cli, prompt?: string) {
     if (cli.isInteractive && prompt !== "-") {
       await (await import("../prompt/interactive.ts")).converse(cli, prompt);
-    } else if (prompt !== undefined) await runOnce(cli, prompt);
+    } else if (prompt !== undefined) await runOnce(cli, [prompt]);
     else {
       // A refusal to resume says more than the lack of a terminal does.
       await chooseSession(cli);
@@ -39,23 +39,23 @@ export const runCommand: Command = {
   converses: true,
   examples: [
     'run "Name three uses of git bisect"',
-    "--continue run - < question.txt",
+    '--continue run "Review this" - < change.diff',
     '-s nightly run "Sum up" --turn-id 2027-01-31 --json',
   ],
-  run: (cli, ...words) => runOnce(cli, words.join(" ")),
+  run: (cli, ...words) => runOnce(cli, words),
 };
 
-async function runOnce(cli: Invocation, argument: string): Promise<void> {
+async function runOnce(cli: Invocation, words: string[]): Promise<void> {
   const { out, flags } = cli;
   if (flags.stream && out.isJson) {
     throw usageError("--json prints one value, and --stream prints many.", "Use one of them.");
   }
-  const prompt = await textOrStdin(argument);
-  // Checked first, so that bad input starts no session and no fork.
+  const prompt = await textOrStdin(words);
+  // Checked first, so that bad input is refused whatever else is wrong.
   parsePrompt(prompt);
   const turnId = flags["turn-id"] === undefined ? undefined : parseTurnId(flags["turn-id"]);
 
-  const conversation = await Conversation.open(cli, "cli");
+  const conversation = await Conversation.open(cli, "cli", prompt);
   const isNew = !conversation.session;
   await cli.interruptible(async (signal) => {
     try {

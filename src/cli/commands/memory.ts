@@ -24,7 +24,7 @@ const add: Command = {
     'memory add "I prefer short answers" --type user --pin',
   ],
   async run({ reverie, out, flags }, ...words) {
-    const note = await reverie.memory.add(await textOrStdin(words.join(" ")), {
+    const note = await reverie.memory.add(await textOrStdin(words), {
       type: flags.type,
       pinned: flags.pin,
     });

@@ -135,7 +135,7 @@ const exportCommand: Command = {
   ],
   async run(cli, selector: string) {
     const { out, reverie } = cli;
-    const { format = "markdown", output = "-" } = cli.flags;
+    const { output = "-", format = output.endsWith(".jsonl") ? "jsonl" : "markdown" } = cli.flags;
     const session = await reverie.sessions.resolve(selector);
     const pieces = await reverie.sessions.export(session, format);
     if (output !== "-") {

@@ -41,8 +41,6 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
         out.write("\n");
       } catch (error) {
         if (!hasCode(error, "INTERRUPTED")) out.error(asReverieError(error));
-      } finally {
-        reader.onInterrupt = undefined;
       }
     }
   });

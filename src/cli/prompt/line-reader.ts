@@ -1,51 +1,68 @@
 import { createInterface, type Interface, type Key } from "node:readline";
+import { PassThrough } from "node:stream";
 
-const BRACKETED_PASTE_ON = "\u001b[?2004h";
-const BRACKETED_PASTE_OFF = "\u001b[?2004l";
+const CTRL_C = 0x03;
+const ENTER = 0x0d;
+const BRACKETED_PASTE = { on: "\u001b[?2004h", off: "\u001b[?2004l" };
 
-/** Reads prompts from the terminal. Pasted lines are one prompt, which Enter sends. */
+/**
+ * Reads prompts from the terminal. Pasted lines are one prompt, which Enter sends. Keys pressed
+ * while no prompt is showing wait for the next, so that they never mix with an answer.
+ */
 export class LineReader {
-  /** What Ctrl+C does while something runs. Otherwise it clears the line, or leaves. */
-  onInterrupt: (() => void) | undefined;
+  /** What Ctrl+C does while no prompt is showing. At one, it clears the line or leaves. */
+  onInterrupt = () => {};
+  readonly #keys = Object.assign(new PassThrough(), { setRawMode });
   readonly #lines: Interface;
-  /** What was entered and not yet asked for, such as during an answer. */
   readonly #entered: string[] = [];
+  #typedAhead = Buffer.alloc(0);
   #pasted = "";
   #isPasting = false;
   #isClosed = false;
-  #wake = () => {};
+  /** Set while a prompt is showing. */
+  #wake: (() => void) | undefined;
 
   constructor(prompt: string, completions: readonly string[]) {
     const completer = (line: string) => [
-      this.#isPasting || !line.startsWith("/")
-        ? []
-        : completions.filter((word) => word.startsWith(line)),
+      !this.#isPasting && line.startsWith("/")
+        ? completions.filter((word) => word.startsWith(line))
+        : [],
       line,
     ];
+    const input = this.#keys;
     this.#lines = createInterface({
-      input: process.stdin,
+      input,
       output: process.stdout,
+      terminal: true,
       prompt,
       completer,
     });
     this.#lines.on("line", (line) => this.#take(line));
-    this.#lines.on("SIGINT", () => this.#interrupt());
+    this.#lines.on("SIGINT", () => this.#clearOrLeave());
+    this.#lines.on("SIGCONT", () => this.#lines.resume());
     this.#lines.on("close", () => {
       this.#isClosed = true;
-      process.stdout.write(BRACKETED_PASTE_OFF);
-      this.#wake();
+      process.stdin.destroy();
+      this.#wake?.();
     });
-    process.stdin.prependListener("keypress", (_: unknown, { name }: Key) => {
+    input.prependListener("keypress", (_: unknown, { name }: Key) => {
       if (name === "paste-start" || name === "paste-end") this.#isPasting = name === "paste-start";
     });
-    process.stdout.write(BRACKETED_PASTE_ON);
+    process.stdin
+      .on("data", (keys: Buffer) => this.#receive(keys))
+      .on("end", () => this.close())
+      .resume();
   }
 
   /** The next prompt, or `undefined` once the person has left. */
   async next(): Promise<string | undefined> {
     if (this.#entered.length === 0 && !this.#isClosed) {
       this.#lines.prompt(true);
-      await new Promise<void>((resolve) => (this.#wake = resolve));
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+        this.#passOnKeys();
+      });
+      this.#wake = undefined;
     }
     return this.#entered.shift();
   }
@@ -56,6 +73,26 @@ export class LineReader {
     this.#lines.close();
   }
 
+  #receive(keys: Buffer): void {
+    if (!this.#wake && keys.includes(CTRL_C)) {
+      this.#typedAhead = Buffer.alloc(0);
+      this.onInterrupt();
+      return;
+    }
+    this.#typedAhead = Buffer.concat([this.#typedAhead, keys]);
+    this.#passOnKeys();
+  }
+
+  /** A line at a time, since what follows a finished prompt belongs to the next. */
+  #passOnKeys(): void {
+    while (this.#wake && this.#entered.length === 0 && this.#typedAhead.length > 0) {
+      const end = this.#typedAhead.indexOf(ENTER) + 1 || this.#typedAhead.length;
+      const keys = this.#typedAhead.subarray(0, end);
+      this.#typedAhead = this.#typedAhead.subarray(end);
+      this.#keys.write(keys);
+    }
+  }
+
   #take(line: string): void {
     if (this.#isPasting) {
       this.#pasted += `${line}\n`;
@@ -63,18 +100,21 @@ export class LineReader {
     }
     this.#entered.push(this.#pasted + line);
     this.#pasted = "";
-    this.#wake();
+    this.#wake?.();
   }
 
-  #interrupt(): void {
-    const isEmpty = this.#lines.line === "" && this.#pasted === "";
-    this.#entered.length = 0;
-    this.#pasted = "";
-    if (this.onInterrupt) this.onInterrupt();
-    else if (isEmpty) this.close();
+  #clearOrLeave(): void {
+    if (this.#lines.line === "" && this.#pasted === "") this.close();
     else {
+      this.#pasted = "";
       this.#lines.write(null, { ctrl: true, name: "e" });
       this.#lines.write(null, { ctrl: true, name: "u" });
     }
   }
+}
+
+/** Readline calls this on starting, on leaving, and around Ctrl+Z. */
+function setRawMode(isRaw: boolean): void {
+  process.stdin.setRawMode(isRaw);
+  process.stdout.write(isRaw ? BRACKETED_PASTE.on : BRACKETED_PASTE.off);
 }

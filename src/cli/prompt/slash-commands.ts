@@ -1,6 +1,6 @@
 import { nearest } from "../../base/nearest.ts";
 import { oneLine, plural, quote } from "../../base/text.ts";
-import { parseTyped } from "../../config/keys.ts";
+import { parseTyped, PROVIDERS } from "../../config/keys.ts";
 import { usageError } from "../command.ts";
 import { listNotes, listRevisions } from "../commands/memory.ts";
 import type { Conversation } from "../conversation.ts";
@@ -69,6 +69,9 @@ const COMMANDS: Record<string, SlashCommand> = {
       const [first = "", second] = argument.split(/\s+/);
       if (argument === "") return choose(context, {});
       if (argument === "demo") return choose(context, { provider: "demo" });
+      if (second === undefined && PROVIDERS.some((provider) => provider === first)) {
+        throw usageError(`Which of ${first}'s models?`, `Use \`/model ${first} NAME\`.`);
+      }
       const provider = second === undefined ? context.conversation.config.provider : first;
       if (provider === "demo")
         throw usageError(
@@ -114,13 +117,22 @@ const COMMANDS: Record<string, SlashCommand> = {
   "/quit": { summary: "Leave, as Ctrl+D does", run: ({ leave }) => leave() },
 };
 
+/** What people type out of habit from other programs. */
+const SYNONYMS = new Map([
+  ["exit", "/quit"],
+  ["quit", "/quit"],
+  ["/exit", "/quit"],
+  ["/new", "/clear"],
+]);
+
 export const SLASH_COMMAND_NAMES = Object.keys(COMMANDS);
 
 /** Runs `line` if it is a slash command, and says whether it was. A path such as /etc/hosts is not. */
 export async function runSlashCommand(context: PromptContext, line: string): Promise<boolean> {
-  const [, name, argument = ""] = /^(\/[\w-]*)(?:\s+([^]*))?$/.exec(line.trim()) ?? [];
+  const [, name, argument = ""] =
+    /^(\/[\w-]*)(?:\s+([^]*))?$/.exec(SYNONYMS.get(line.trim()) ?? line.trim()) ?? [];
   if (name === undefined) return false;
-  const command = COMMANDS[name === "/exit" ? "/quit" : name];
+  const command = COMMANDS[name];
   if (!command) {
     const { word } = nearest(name, SLASH_COMMAND_NAMES);
     throw usageError(

@@ -1,7 +1,7 @@
 import type { ChalkInstance } from "chalk";
 import { oneLine, plural, printable } from "../../base/text.ts";
 import { INTERRUPTION_MARKER, type Block, type SessionEvent } from "../../sessions/events.ts";
-import { describeCall, describeSettings, speakerOf } from "../../sessions/export/markdown.ts";
+import { describeCall, describeSettings, speakerOf } from "../../sessions/export/descriptions.ts";
 
 /** A conversation for a terminal: what was said in full, and one line for all else. */
 export function* transcriptLines(

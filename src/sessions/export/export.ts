@@ -1,7 +1,6 @@
 import { ReverieError } from "../../base/errors.ts";
 import type { SessionSummary } from "../summary.ts";
 import type { Transcript } from "../transcript.ts";
-import { markdownBlocks } from "./markdown.ts";
 import { publicEvents } from "./public-events.ts";
 
 export const EXPORT_FORMATS = ["markdown", "jsonl"] as const;
@@ -10,19 +9,20 @@ export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 const PIECE_CHARACTERS = 64 << 10;
 
 /** A session's public transcript, in pieces to be written one after another. It streams. */
-export function exportText(
+export async function exportText(
   session: SessionSummary,
   transcript: Transcript,
   format: ExportFormat,
-): Iterable<string> {
+): Promise<Iterable<string>> {
   if (!EXPORT_FORMATS.includes(format)) {
     throw new ReverieError("INVALID_INPUT", "That is not an export format.", {
       hint: `Use ${EXPORT_FORMATS.join(" or ")}.`,
     });
   }
   const events = publicEvents(transcript.events());
-  if (format === "markdown") return inPieces(markdownBlocks(session, events), "\n\n");
-  return inPieces(jsonLines(session, events), "\n");
+  if (format === "jsonl") return inPieces(jsonLines(session, events), "\n");
+  const { markdownBlocks } = await import("./markdown.ts");
+  return inPieces(markdownBlocks(session, events), "\n\n");
 }
 
 function* jsonLines(session: SessionSummary, events: Iterable<unknown>): Generator<string> {

@@ -1,12 +1,9 @@
 import { oneLine, plural } from "../../base/text.ts";
-import {
-  INTERRUPTION_MARKER,
-  type Block,
-  type MessageEvent,
-  type SessionEvent,
-} from "../events.ts";
+import { INTERRUPTION_MARKER, type Block, type SessionEvent } from "../events.ts";
 import type { SessionSummary } from "../summary.ts";
-import { contained, fenced, htmlText, literal } from "./markdown-text.ts";
+import { contained } from "./contained.ts";
+import { describeCall, describeSettings, speakerOf } from "./descriptions.ts";
+import { fenced, htmlText, literal } from "./markdown-text.ts";
 
 /** The document, as blocks to be separated by blank lines. */
 export function* markdownBlocks(
@@ -37,12 +34,6 @@ export function* markdownBlocks(
     yield* eventBlocks(event, tools);
   }
   if (isTurnOpen) yield "*This turn has not settled.*";
-}
-
-/** An unknown speaker stays unknown; it is never guessed from the model or the mode. */
-export function speakerOf({ role, speaker, model }: MessageEvent): string {
-  if (role === "user") return speaker === null || speaker === "user" ? "User" : speaker;
-  return `${speaker ?? "Unknown speaker"}${model ? ` (${model})` : ""}`;
 }
 
 function* eventBlocks(event: SessionEvent, tools: Map<string, string>): Generator<string> {
@@ -77,11 +68,6 @@ function* eventBlocks(event: SessionEvent, tools: Map<string, string>): Generato
   }
 }
 
-export function describeSettings(settings: Record<string, string | null>): string {
-  const changes = Object.entries(settings).map(([key, value]) => `${key} to ${value ?? "none"}`);
-  return `Changed ${changes.join(", ")}.`;
-}
-
 function contentBlock(block: Block, tools: Map<string, string>): string {
   switch (block.type) {
     case "text":
@@ -101,15 +87,6 @@ function contentBlock(block: Block, tools: Map<string, string>): string {
     case "image":
       return `*Image (${literal(block.media_type)}, ${Math.ceil(Buffer.byteLength(block.data, "base64") / 1024)} KB)*`;
   }
-}
-
-/** The tool's name and the argument that says most about the call. */
-export function describeCall({ name, input }: Extract<Block, { type: "tool_call" }>): string {
-  const fields = (input ?? {}) as Record<string, unknown>;
-  const candidates = [fields.command, fields.path, fields.file_path, ...Object.values(fields)];
-  const argument =
-    typeof input === "string" ? input : candidates.find((value) => typeof value === "string");
-  return oneLine(`${name} ${argument ?? ""}`, 80);
 }
 
 function folded(summary: string, body: string): string {

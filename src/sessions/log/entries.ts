@@ -36,18 +36,19 @@ const LARGEST_EVENT = 128e6;
 
 export function toEntry(writer: ObjectWriter, event: LoggedEvent): Entry {
   const content = "content" in event ? event.content : [];
-  let line = content.some((block) => block.type === "image") ? undefined : jsonLine(event);
-  if (line && line.length > LARGEST_EVENT) {
+  const text = content.some((block) => block.type === "image") ? undefined : jsonLine(event);
+  if (text && text.length > LARGEST_EVENT) {
     throw new ReverieError("TOO_LARGE", "One event is limited to 128 million characters.", {
       hint: "Split it, or store a shorter form of it.",
     });
   }
-  if (line && (line.length <= LONGEST_INLINE || content.length === 0)) {
-    return { event, line: Buffer.from(line), blobs: [] };
-  }
+  const whole = text && Buffer.from(text);
+  if (whole && (whole.length <= LONGEST_INLINE || content.length === 0))
+    return { event, line: whole, blobs: [] };
+
   const stored = content.map((block) => storeBlock(writer, block));
-  line = jsonLine({ ...event, content: stored });
-  return { event, line: Buffer.from(line), blobs: stored.flatMap((block) => block.blobs ?? []) };
+  const line = Buffer.from(jsonLine({ ...event, content: stored }));
+  return { event, line, blobs: stored.flatMap((block) => block.blobs ?? []) };
 }
 
 /** The events on `lines`, with any payloads still in their blobs: see {@link withPayloads}. */

@@ -1,0 +1,98 @@
+import type { Model } from "../agent/model.ts";
+import { demoModel } from "../agent/providers/demo.ts";
+import { ReverieError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { PROVIDERS, type Config } from "../config/keys.ts";
+import { resolveLayers, type Layer } from "../config/layers.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Invocation } from "./invocation.ts";
+
+/** The configuration of a conversation, and the models that it chooses. */
+export interface Setup {
+  config: Config;
+  model: Model;
+  smallModel: Model | undefined;
+}
+
+/** `chosen` lies above the flags. No request is made. */
+export async function setUp(
+  cli: Invocation,
+  session: Session | undefined,
+  chosen: Layer[],
+): Promise<Setup> {
+  const stored = cli.reverie.configuration(session?.place.cwd).layers();
+  const own = session ? [layerOf(session)] : [];
+  const { values: config } = resolveLayers([...stored, ...own, cli.overrides, ...chosen]);
+  const asked: Partial<Config> = Object.fromEntries(
+    [cli.overrides, ...chosen].flatMap(({ values }) => Object.entries(values)),
+  );
+  if (session && config.mode !== session.mode) {
+    cli.out.warn({
+      message: `This session keeps its mode, ${session.mode}; ${config.mode} is only for new ones.`,
+    });
+    config.mode = session.mode;
+  }
+  if (config.mode !== "solo") {
+    cli.out.warn({
+      message: `This version records the mode ${config.mode}, but answers as in solo.`,
+    });
+  }
+
+  if (config.provider === "demo") {
+    const configured = resolveLayers(stored).values.provider;
+    if (!asked.provider && (asked.model ?? configured !== "demo")) {
+      const hint = `To use a real model, add --provider ${configured === "demo" ? "NAME" : configured}.`;
+      cli.out.warn({ message: "This session talks to the demo.", hint });
+    }
+    return { config, model: demoModel, smallModel: undefined };
+  }
+
+  const model = await connect(config, config.provider, config.model ?? "");
+  checkEffort(model, config.effort);
+  if (session && !asked.provider && !asked.base_url) checkSameHost(session, model);
+  // Nobody should wait out retries for a title.
+  const smallModel =
+    config.small_model === null
+      ? undefined
+      : await connect(config, config.provider, config.small_model, 0);
+  return { config, model, smallModel };
+}
+
+async function connect(
+  config: Config,
+  provider: "openai" | "anthropic",
+  model: string,
+  maxRetries?: number,
+): Promise<Model> {
+  const { connectModel } = await import("../agent/providers/remote.ts");
+  const variable = (name: string) => process.env[`${provider.toUpperCase()}_${name}`] || undefined;
+  const baseUrl = config.base_url ?? variable("BASE_URL");
+  return connectModel({ provider, model, maxRetries, baseUrl, apiKey: variable("API_KEY") });
+}
+
+function checkEffort({ provider, efforts }: Model, effort: string | null): void {
+  if (effort === null || !efforts || efforts.includes(effort)) return;
+  throw new ReverieError("INVALID_CONFIG", `${provider} has no effort ${quote(effort)}.`, {
+    hint: `Use one of ${efforts.join(", ")}.`,
+  });
+}
+
+/** A conversation held with a local model must not go to a vendor because a setting was lost. */
+function checkSameHost({ settings }: Session, { provider, host }: Model): void {
+  if (settings.host === null || settings.host === host) return;
+  const message = `This session was held with ${settings.host}, and would now be sent to ${host ?? provider}.`;
+  throw new ReverieError("UNSAFE", message, {
+    hint: `Give its server with -c base_url=URL, or confirm the move with --provider ${provider}.`,
+  });
+}
+
+/** A session keeps its own values. Where it has none, as after an import, configuration decides. */
+function layerOf({ mode, settings }: Session): Layer {
+  const { provider, model, effort, permission_mode } = settings;
+  const isOurs = PROVIDERS.some((known) => known === provider);
+  const own = isOurs ? { provider: provider as Config["provider"], model, effort } : {};
+  return {
+    origin: "the session",
+    values: { ...own, mode, ...(permission_mode && { permission_mode }) },
+  };
+}

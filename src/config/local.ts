@@ -1,0 +1,59 @@
+/** What this machine keeps for each project: remembered choices, and which file the user trusted. */
+
+import { readDocument, writeDocument } from "../store/document.ts";
+import type { RefReader } from "../store/draft.ts";
+import type { Store } from "../store/store.ts";
+import type { Config, ConfigKey } from "./keys.ts";
+import { forProvider } from "./layers.ts";
+
+/** A model is remembered only together with its provider. */
+export type Choices = Partial<Pick<Config, "provider" | "model" | "effort" | "mode">>;
+
+export interface Local {
+  choices?: Choices;
+  /** The hash of the project's configuration file as the user trusted it. */
+  trusted?: string;
+}
+
+const LOCAL_REF = "refs/local/choices";
+
+export function readLocal(reader: RefReader): Record<string, Local> {
+  return (readDocument(reader, LOCAL_REF) ?? {}) as Record<string, Local>;
+}
+
+export function changeLocal(
+  store: Store,
+  project: string,
+  change: (before: Local) => Local,
+): Promise<void> {
+  return store.transact((draft) => {
+    const all = readLocal(draft);
+    writeDocument(draft, LOCAL_REF, {
+      ...all,
+      [project]: { ...all[project], ...change(all[project] ?? {}) },
+    });
+  });
+}
+
+export function withChoices(before: Choices, choices: Choices): Choices {
+  return {
+    ...forProvider(before, before.provider, choices.provider ?? before.provider),
+    ...choices,
+  };
+}
+
+/** Drops what every project remembers for `key`. A provider and its model go together. */
+export async function forgetChoice(store: Store, key: ConfigKey): Promise<void> {
+  const keys = key === "provider" || key === "model" ? ["provider", "model"] : [key];
+  const remembers = ({ choices = {} }: Local) => keys.some((name) => name in choices);
+  if (!Object.values(readLocal(store)).some(remembers)) return;
+  await store.transact((draft) => {
+    const all = readLocal(draft);
+    for (const local of Object.values(all)) {
+      local.choices = Object.fromEntries(
+        Object.entries(local.choices ?? {}).filter(([name]) => !keys.includes(name)),
+      );
+    }
+    writeDocument(draft, LOCAL_REF, all);
+  });
+}

@@ -1,0 +1,24 @@
+/** Short phrases that every rendering of a transcript shares. */
+
+import { oneLine } from "../../base/text.ts";
+import type { Block, MessageEvent } from "../events.ts";
+
+/** An unknown speaker stays unknown; it is never guessed from the model or the mode. */
+export function speakerOf({ role, speaker, model }: MessageEvent): string {
+  if (role === "user") return speaker === null || speaker === "user" ? "User" : speaker;
+  return `${speaker ?? "Unknown speaker"}${model ? ` (${model})` : ""}`;
+}
+
+export function describeSettings(settings: Record<string, string | null>): string {
+  const changes = Object.entries(settings).map(([key, value]) => `${key} to ${value ?? "none"}`);
+  return `Changed ${changes.join(", ")}.`;
+}
+
+/** The tool's name and the argument that says most about the call. */
+export function describeCall({ name, input }: Extract<Block, { type: "tool_call" }>): string {
+  const fields = (input ?? {}) as Record<string, unknown>;
+  const candidates = [fields.command, fields.path, fields.file_path, ...Object.values(fields)];
+  const argument =
+    typeof input === "string" ? input : candidates.find((value) => typeof value === "string");
+  return oneLine(`${name} ${argument ?? ""}`, 80);
+}
