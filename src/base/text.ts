@@ -1,3 +1,6 @@
+// eslint-disable-next-line no-control-regex
+const COLOUR_CODE = /\u001b\[[\d;]*m/g;
+
 /**
  * `text` as one printable line of at most `limit` characters: fit for a label, a commit subject
  * or a table cell. Control characters and bidirectional overrides become spaces.
@@ -7,6 +10,7 @@ export function oneLine(text: string, limit: number): string {
   const line = text
     .trimStart()
     .slice(0, limit * 8)
+    .replace(COLOUR_CODE, "")
     .replace(/[\s\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]+/gu, " ")
     .trim();
   if (line.length <= limit) return line;
@@ -38,7 +42,7 @@ export function printable(text: string): string {
   if (!/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/u.test(text)) return text;
   return text
     .replace(/\r\n?/g, "\n")
-    .replace(/\p{Cc}\[[\d;]*m/gu, (code) => (code.startsWith("\u001b") ? "" : code))
+    .replace(COLOUR_CODE, "")
     .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (control) => {
       const code = control.charCodeAt(0);
       return code < 0x20 ? String.fromCharCode(0x2400 + code) : "\ufffd";
