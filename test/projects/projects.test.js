@@ -134,7 +134,7 @@ describe("roots", () => {
   test("odd names and broken git files do no harm", async () => {
     const name = folder('git~1 "é"\n\u001b[0m');
     writeFileSync(join(at(name), ".git"), "not a pointer\0");
-    expect(await visit(name)).toMatchObject({ root: at(name), name: 'git~1 "é" [0m' });
+    expect(await visit(name)).toMatchObject({ root: at(name), name: 'git~1 "é"' });
   });
 });
 
