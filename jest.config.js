@@ -1,6 +1,8 @@
 export default {
   roots: ["<rootDir>/test"],
   testMatch: ["**/*.test.js"],
-  transform: { "\\.[jt]s$": ["@swc/jest", { jsc: { target: "es2023" } }] },
+  transform: { "\\.m?[jt]s$": ["@swc/jest", { jsc: { target: "es2023" } }] },
+  // These packages come only as ES modules.
+  transformIgnorePatterns: ["/node_modules/(?!stemmer/|node-diff3/)"],
   testTimeout: 120_000,
 };

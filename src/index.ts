@@ -40,8 +40,13 @@ export type { SettledTurn, Transcript, TurnSummary } from "./sessions/transcript
 export type { OpenTurn } from "./sessions/turn.ts";
 export type { NewMessage, Prompt } from "./sessions/validation.ts";
 
-export type { AddOptions, Memory, NoteListOptions, ScopeOptions } from "./memory/memory.ts";
-export type { Note, NoteSource, NoteType, Scope } from "./memory/note.ts";
+export type { BlamedLine } from "./memory/blame.ts";
+export type { MemoryExport } from "./memory/export.ts";
+export type { HistoryFilter } from "./memory/history.ts";
+export type { NoteImportReport } from "./memory/import.ts";
+export type { Memory, NoteListOptions, ScopeOptions, ScopeStatus } from "./memory/memory.ts";
+export type { AddOptions, Note, NoteSource, NoteType, Scope } from "./memory/note.ts";
+export type { NoteChange } from "./memory/notes.ts";
 export type { Revision, RevisionKind } from "./memory/revisions.ts";
 export type { ImportOptions, ImportReport } from "./importers/import.ts";
 export type { Project, Workplace } from "./projects/projects.ts";

@@ -8,6 +8,8 @@ export interface ModelRequest {
   background?: string;
   /** The conversation. The last message is the user's. */
   messages: ContextMessage[];
+  /** Background for this prompt alone. It goes after the conversation, where it spoils no cache. */
+  recalled?: string;
   effort?: string;
   signal?: AbortSignal;
 }

@@ -2,6 +2,7 @@ import { hasCode, messageOf } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import type { OnWarning } from "../base/warning.ts";
 import type { Memory } from "../memory/memory.ts";
+import type { Recall } from "../memory/recall.ts";
 import { textOf, type SessionEvent } from "../sessions/events.ts";
 import { publicEvents } from "../sessions/export/public-events.ts";
 import type { Session } from "../sessions/session.ts";
@@ -9,7 +10,7 @@ import type { SettledTurn } from "../sessions/transcript.ts";
 import type { OpenTurn } from "../sessions/turn.ts";
 import { parseMessage, parsePrompt, type Prompt } from "../sessions/validation.ts";
 import { collectAnswer } from "./answer.ts";
-import { memoryBackground } from "./background.ts";
+import { memoryBudget, memoryText } from "./background.ts";
 import { labelSession, wantsLabel } from "./labeller.ts";
 import { ModelError, type Model, type ModelRequest } from "./model.ts";
 import { resultOf, type TurnResult } from "./result.ts";
@@ -48,8 +49,6 @@ const INSTRUCTIONS =
   "You are reverie, an assistant in a developer's terminal. Answer directly and accurately, in " +
   "Markdown, and say so when you are unsure. You have no tools: if the conversation shows tool " +
   "calls, another agent made them earlier, and you cannot make any now.";
-/** The share of a request that notes may take. */
-const MEMORY_SHARE = 1 / 10;
 
 /**
  * Answers one prompt. A turn that ends without an answer settles as interrupted, and the call then
@@ -63,12 +62,18 @@ export function runTurn(
   const { session } = surroundings;
   return session.supervise(async (leaving) => {
     const content = parsePrompt(prompt);
-    checkPromptFits({ role: "user", content }, options.contextWindow ?? DEFAULT_CONTEXT_WINDOW);
-    const turn = await session.submit(content, { turnId: options.turnId });
+    const { contextWindow = DEFAULT_CONTEXT_WINDOW, turnId } = options;
+    checkPromptFits({ role: "user", content }, contextWindow);
+    const recall = await surroundings.memory.recall(
+      textOf(content),
+      memoryBudget(requestBudget(contextWindow)),
+    );
+    const notes = [...recall.standing, ...recall.matches].map(({ id }) => id);
+    const turn = await session.submit(content, { turnId, notes });
     if (!turn.open) return resultOf(session.id, turn, true);
 
     const signal = options.signal ? AbortSignal.any([leaving, options.signal]) : leaving;
-    const settled = await answer(surroundings, turn, { ...options, signal });
+    const settled = await answer(surroundings, turn, recall, { ...options, signal });
     if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(content));
     return resultOf(session.id, settled, false);
   });
@@ -77,6 +82,7 @@ export function runTurn(
 async function answer(
   surroundings: Surroundings,
   turn: OpenTurn,
+  recall: Recall,
   options: RunOptions,
 ): Promise<SettledTurn> {
   const { model, onProgress = () => {} } = options;
@@ -96,7 +102,7 @@ async function answer(
     parseMessage({ ...from, content: [] });
     const transcript = surroundings.session.read();
     report(transcript.events({ after: transcript.state.progress.next_seq - 2 }));
-    request = buildRequest(surroundings, transcript.context(), options);
+    request = buildRequest(surroundings, transcript.context(), recall, options);
   } catch (error) {
     await turn.setDispatched(false).finally(() => turn.interrupt());
     throw error;
@@ -128,24 +134,22 @@ async function answer(
 }
 
 function buildRequest(
-  { session, memory, warn }: Surroundings,
+  { session, warn }: Surroundings,
   context: ModelRequest["messages"],
+  { standing, matches, crowdedOut }: Recall,
   options: RunOptions,
 ): ModelRequest {
   const { instructions = INSTRUCTIONS, contextWindow = DEFAULT_CONTEXT_WINDOW, signal } = options;
   const budget = requestBudget(contextWindow);
-  const { text: background, left } = memoryBackground(
-    memory.list({ limit: 0, project: session.place.project }).items,
-    budget * MEMORY_SHARE,
-  );
-  if (left.length > 0) {
+  const [background, recalled] = [memoryText(standing), memoryText(matches)];
+  if (crowdedOut.length > 0) {
     warn({
-      message: `The model was not given ${plural(left.length, "older note")}, for lack of room.`,
-      hint: "Pin the notes that it must always have, or forget some.",
+      message: `There was no room for ${plural(crowdedOut.length, "older pinned note")}.`,
+      hint: "Unpin some with `reverie memory unpin`, or shorten them.",
     });
   }
 
-  const room = budget - textTokens(instructions + (background ?? ""));
+  const room = budget - textTokens([instructions, background, recalled].join(""));
   const { messages, shortened, omitted } = fitToBudget(context, room);
   if (shortened + omitted > 0) {
     const cuts = [
@@ -161,6 +165,7 @@ function buildRequest(
     instructions,
     background,
     messages,
+    recalled,
     effort: session.settings.effort ?? undefined,
     signal,
   };

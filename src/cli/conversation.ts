@@ -69,7 +69,7 @@ export class Conversation {
   ): Promise<TurnResult> {
     const { config, model, smallModel } = this.#setup;
     this.#check(prompt);
-    const session = (this.#session ??= await this.#start(prompt, options.turnId));
+    const session = await this.started(prompt, options.turnId);
     await session.configure(settingsOf(this.#setup));
     return this.#cli.reverie.run(session, prompt, {
       ...options,
@@ -77,6 +77,11 @@ export class Conversation {
       smallModel,
       contextWindow: config.context_window,
     });
+  }
+
+  /** The session, which is started now if it has not been. `topic` gives the words of its handle. */
+  async started(topic: string, turnId?: string): Promise<Session> {
+    return (this.#session ??= await this.#start(topic, turnId));
   }
 
   /** Applies `values` from now on. If no model can be set up with them, nothing changes. */

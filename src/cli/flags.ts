@@ -1,6 +1,6 @@
 import { MODES, PERMISSION_MODES } from "../sessions/events.ts";
 import { NOTE_TYPES, SCOPES } from "../memory/note.ts";
-import { EXPORT_FORMATS } from "../sessions/export/export.ts";
+import { REVISION_KINDS } from "../memory/revisions.ts";
 
 export interface Flag {
   type: "string" | "boolean";
@@ -47,11 +47,15 @@ export const COMMAND_FLAGS = {
   children: onOff("Include sessions that other sessions started"),
   seq: text("Fork after this event, even within a turn"),
   label: text("Label the fork"),
-  format: { ...text("Markdown, unless the output is a .jsonl file"), choices: EXPORT_FORMATS },
+  format: text("markdown or, for a session, jsonl; for memory, json"),
   output: { ...text("Write to this file, atomically"), alias: "o" },
   type: { ...text("project by default; user notes go to every project"), choices: NOTE_TYPES },
-  pin: onOff("Give this note to the model before any other"),
+  pin: onOff("Give this note to the model in every turn"),
   scope: { ...text("Only this project's notes, or only your own"), choices: SCOPES },
+  description: text("One line that stands for the note in lists"),
+  at: text("As it was at this revision"),
+  note: text("Only the changes to this note"),
+  kind: { ...text("Only changes of this kind"), choices: REVISION_KINDS },
   new: onOff("Make this checkout a project of its own"),
   "dry-run": onOff("Say what would happen, and change nothing"),
 } as const satisfies Record<string, Flag>;

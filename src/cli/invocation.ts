@@ -70,6 +70,16 @@ export class Invocation {
     throw usageError(`--${flag} cannot be ${quote(text)}.`, "Use a whole number, 0 or more.");
   }
 
+  /** `--format`, or else the one that `--output` ends in, or else the first. */
+  format<Format extends string>(formats: readonly [Format, ...Format[]]): Format {
+    const { format, output = "" } = this.flags;
+    const chosen = formats.find((known) =>
+      format === undefined ? output.endsWith(`.${known}`) : known === format,
+    );
+    if (chosen ?? format === undefined) return chosen ?? formats[0];
+    throw usageError(`--format cannot be ${quote(format)}.`, `Use ${formats.join(" or ")}.`);
+  }
+
   /** Runs `work` with a signal that Ctrl+C aborts. A second Ctrl+C ends the process at once. */
   async interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const controller = new AbortController();

@@ -5,6 +5,7 @@ import { configCommands } from "./commands/config.ts";
 import { promptCommand, runCommand } from "./commands/converse.ts";
 import { importCommand } from "./commands/import.ts";
 import { memoryCommands } from "./commands/memory.ts";
+import { memoryHistoryCommands } from "./commands/memory-history.ts";
 import { projectCommands } from "./commands/projects.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { asReverieError, EXIT_STATUS } from "./exit.ts";
@@ -17,6 +18,7 @@ const COMMANDS: [Command, ...Command[]] = [
   runCommand,
   ...sessionCommands,
   ...memoryCommands,
+  ...memoryHistoryCommands,
   importCommand,
   ...projectCommands,
   ...configCommands,

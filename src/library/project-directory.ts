@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { ReverieError } from "../base/errors.ts";
-import { prepareProjectMerge } from "../memory/project-merge.ts";
+import { prepareProjectMerge, undoProjectMerge } from "../memory/project-merge.ts";
 import type { Project, Projects, Workplace } from "../projects/projects.ts";
 import type { Store } from "../store/store.ts";
 
@@ -37,6 +37,7 @@ export class ProjectDirectory {
       selector === null
         ? null
         : this.#projects.resolve(isPath ? resolve(this.#cwd, selector) : selector).id;
+    const host = target && this.#projects.current(target);
     const expected = this.#projects.wouldMerge(this.#cwd, target);
     const mergeNotes =
       expected && target ? await prepareProjectMerge(this.#store, expected, target) : undefined;
@@ -47,6 +48,8 @@ export class ProjectDirectory {
           hint: "Try again.",
         });
       }
+      if (target && host && host !== target)
+        undoProjectMerge(draft, target, host, this.#store.now());
       mergeNotes?.(draft);
     });
     return { project: this.#projects.resolve(workplace.project), merged: merged ?? null };

@@ -5,6 +5,7 @@ import type { OnWarning } from "../base/warning.ts";
 import { Configuration } from "../config/configuration.ts";
 import type { ImportOptions, ImportReport } from "../importers/import.ts";
 import { Catalog } from "../indexes/catalog.ts";
+import { NotePostings } from "../indexes/note-index.ts";
 import { Memory } from "../memory/memory.ts";
 import { Projects } from "../projects/projects.ts";
 import { livePendingRefs } from "../sessions/ownership.ts";
@@ -49,6 +50,7 @@ export class Reverie {
   readonly #cwd: string;
   readonly #store: Store;
   readonly #registry: Projects;
+  readonly #notes: NotePostings;
 
   /** @internal */
   constructor({ home, cwd = ".", userHome, clock, onWarning }: ReverieOptions) {
@@ -62,14 +64,15 @@ export class Reverie {
     }));
     const registry = (this.#registry = new Projects(store, { userHome }));
     const catalog = new Catalog(store, join(this.#home, "index"));
+    this.#notes = new NotePostings(store, join(this.#home, "index"));
     this.sessions = new Sessions(store, registry, catalog, this.#cwd);
-    this.memory = new Memory(store, registry, this.#cwd);
+    this.memory = new Memory(store, registry, this.#notes, { cwd: this.#cwd });
     this.projects = new ProjectDirectory(store, registry, this.#cwd);
   }
 
   /** The notes of the project that `session` works in, which need not be the current one. */
   memoryOf(session: Session): Memory {
-    return new Memory(this.#store, this.#registry, session.place.cwd);
+    return new Memory(this.#store, this.#registry, this.#notes, session.place);
   }
 
   /** @internal The configuration files are the command line's. A library caller passes options. */

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { ReverieError } from "../base/errors.ts";
 import { base32 } from "../base/ids.ts";
-import { oneLine } from "../base/text.ts";
+import { compareText, oneLine, quote } from "../base/text.ts";
 import { parseStored } from "../store/objects/json.ts";
 import { damaged } from "../store/objects/object.ts";
 
@@ -14,9 +14,12 @@ export type Scope = (typeof SCOPES)[number];
 
 /** Where a note came from. */
 export interface NoteSource {
-  kind: "user";
+  kind: "user" | "import";
   session: string | null;
   turn_id: string | null;
+  /** The file that it was imported from, and a hash of what that held. */
+  path?: string;
+  digest?: string;
 }
 
 export interface Note {
@@ -27,10 +30,21 @@ export interface Note {
   description: string;
   /** Markdown. */
   content: string;
-  /** A pinned note is given to the model before any other. */
+  /** A pinned note is given to the model in every turn. */
   pinned: boolean;
   source: NoteSource;
   created_at: string;
+}
+
+export interface AddOptions {
+  /** `project` unless given. */
+  type?: NoteType | undefined;
+  pinned?: boolean | undefined;
+  /** The start of the note unless given. */
+  description?: string | undefined;
+  /** The session, and the turn in it, that taught the note. */
+  session?: string | undefined;
+  turnId?: string | undefined;
 }
 
 export const NOTES_FOLDER = "notes";
@@ -38,8 +52,46 @@ const ID_PREFIX = "note_";
 const NOTE_LIMIT_BYTES = 32 << 10;
 const DESCRIPTION_LIMIT = 120;
 
-export function newNoteId(): string {
-  return ID_PREFIX + base32(randomBytes(12)).toLowerCase();
+export function newNote(text: string, options: AddOptions, now: number): Note {
+  const { type = "project", pinned = false, session = null, turnId = null } = options;
+  if (!NOTE_TYPES.includes(type)) {
+    throw new ReverieError("INVALID_INPUT", `${quote(type)} is not a type of note.`, {
+      hint: `Use one of ${NOTE_TYPES.join(", ")}.`,
+    });
+  }
+  const content = parseContent(text);
+  return {
+    id: newNoteId(),
+    type,
+    scope: scopeOf(type),
+    description: describe(options.description ?? "") || describe(content),
+    content,
+    pinned,
+    source: { kind: "user", session, turn_id: turnId },
+    created_at: new Date(now).toISOString(),
+  };
+}
+
+/** A description that was only the start of the note follows its new content. */
+export function withContent(note: Note, content: string): Note {
+  return {
+    ...note,
+    content,
+    description: hasOwnDescription(note) ? note.description : describe(content),
+  };
+}
+
+export function hasOwnDescription({ description, content }: Note): boolean {
+  return description !== describe(content);
+}
+
+export function newestFirst(a: Note, b: Note): number {
+  return compareText(b.created_at, a.created_at) || compareText(a.id, b.id);
+}
+
+/** Pass a hash as `entropy` to get the same id every time. */
+export function newNoteId(entropy: Uint8Array = randomBytes(12)): string {
+  return ID_PREFIX + base32(entropy.subarray(0, 12)).toLowerCase();
 }
 
 /** What follows `note_` in an id, or in the start of one that a person typed. */

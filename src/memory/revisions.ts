@@ -5,7 +5,18 @@ import { readCommit, writeCommit, type Commit } from "../store/objects/commit.ts
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
 import type { Scope } from "./note.ts";
 
-export type RevisionKind = "add" | "forget" | "link";
+export const REVISION_KINDS = [
+  "add",
+  "edit",
+  "pin",
+  "unpin",
+  "forget",
+  "import",
+  "revert",
+  "retract",
+  "link",
+] as const;
+export type RevisionKind = (typeof REVISION_KINDS)[number];
 
 /** One change to memory. */
 export interface Revision {
@@ -18,7 +29,16 @@ export interface Revision {
   scope: Scope;
   /** The note that it changed, if it changed just one. */
   note: string | null;
+  /** The conversation behind it, if there was one. */
+  session: string | null;
+  turn_id: string | null;
+  /** The revision that it undoes. */
+  reverts: string | null;
 }
+
+/** Why a revision is made. */
+export type Cause = Pick<Revision, "kind" | "summary"> &
+  Partial<Pick<Revision, "session" | "turn_id" | "reverts">>;
 
 export function memoryRef(scope: Scope, project: string): string {
   return `refs/heads/memory/${scope === "user" ? "user" : project}`;
@@ -28,58 +48,73 @@ export function memoryRef(scope: Scope, project: string): string {
 export function commitRevision(
   draft: Draft,
   ref: string,
-  change: {
-    tree: Oid;
-    parents: (Oid | undefined)[];
-    kind: RevisionKind;
-    summary: string;
-    note?: string;
-  },
+  change: Cause & { tree: Oid; parents: (Oid | undefined)[]; note?: string | undefined },
   time: number,
 ): Oid {
-  const { tree, kind, summary, note } = change;
+  const { tree, kind, summary, note, session, turn_id, reverts } = change;
   const parents = change.parents.filter((parent) => parent !== undefined);
   const order = Math.max(
     Math.floor(time),
     ...parents.map((oid) => orderOf(readCommit(draft, oid)) + 1),
   );
-  const trailers = { Kind: kind, ...(note && { Note: note }), Order: String(order) };
+  const trailers = {
+    Kind: kind,
+    ...(note && { Note: note }),
+    ...(session && { Session: session }),
+    ...(turn_id && { Turn: turn_id }),
+    ...(reverts && { Reverts: reverts }),
+    Order: String(order),
+  };
   const commit = writeCommit(draft, { tree, parents, time, subject: summary, trailers });
   draft.update(ref, { from: change.parents[0], to: commit });
   return commit;
 }
 
+export function readRevision(reader: ObjectReader, oid: Oid, scope: Scope): Revision {
+  return revisionOf(oid, readCommit(reader, oid), scope);
+}
+
 /**
- * The revisions that `heads` lead to, newest first, read as they are asked for. A revision's order
- * is above its parents' whatever the clock said, so none comes before one that builds on it.
+ * The revisions that `branches` lead to, newest first, read as they are asked for. A revision's
+ * order is above its parents' whatever the clock said, so none comes before one that builds on it.
  */
 export function* revisionsFrom(
   reader: ObjectReader,
-  heads: [Scope, Oid | undefined][],
+  branches: { scope: Scope; head: Oid | undefined }[],
 ): Generator<Revision> {
   const seen = new Set<Oid>();
-  const frontier: (Commit & { oid: Oid; scope: Scope })[] = [];
+  const frontier: { oid: Oid; commit: Commit; scope: Scope }[] = [];
   const reach = (scope: Scope, oid: Oid | undefined) => {
     if (!oid || seen.has(oid)) return;
     seen.add(oid);
-    frontier.push({ ...readCommit(reader, oid), oid, scope });
-    frontier.sort((a, b) => orderOf(a) - orderOf(b));
+    frontier.push({ oid, commit: readCommit(reader, oid), scope });
+    frontier.sort((a, b) => orderOf(a.commit) - orderOf(b.commit));
   };
 
-  for (const [scope, head] of heads) reach(scope, head);
-  for (let commit = frontier.pop(); commit; commit = frontier.pop()) {
-    const { oid, parents, subject, time, trailers, scope } = commit;
-    yield {
-      revision: oid,
-      parents: [...parents],
-      kind: trailers.Kind as RevisionKind,
-      summary: subject,
-      at: new Date(time).toISOString(),
-      scope,
-      note: trailers.Note ?? null,
-    };
-    for (const parent of parents) reach(scope, parent);
+  for (const { scope, head } of branches) reach(scope, head);
+  for (let next = frontier.pop(); next; next = frontier.pop()) {
+    yield revisionOf(next.oid, next.commit, next.scope);
+    for (const parent of next.commit.parents) reach(next.scope, parent);
   }
+}
+
+function revisionOf(
+  oid: Oid,
+  { parents, subject, time, trailers }: Commit,
+  scope: Scope,
+): Revision {
+  return {
+    revision: oid,
+    parents: [...parents],
+    kind: trailers.Kind as RevisionKind,
+    summary: subject,
+    at: new Date(time).toISOString(),
+    scope,
+    note: trailers.Note ?? null,
+    session: trailers.Session ?? null,
+    turn_id: trailers.Turn ?? null,
+    reverts: trailers.Reverts ?? null,
+  };
 }
 
 function orderOf({ trailers, time }: Commit): number {

@@ -96,9 +96,10 @@ export interface Message {
 }
 
 export type EventBody =
-  | ({ type: "message"; turn_id: string } & Message)
+  /** On a prompt, `notes` are the ids of the notes that the turn was given. */
+  | ({ type: "message"; turn_id: string; notes?: string[] } & Message)
   /** A turn that never reached a model is tried again. `content` is its prompt. */
-  | { type: "turn_retried"; turn_id: string; content: Block[] }
+  | { type: "turn_retried"; turn_id: string; content: Block[]; notes?: string[] }
   | {
       type: "turn_settled";
       turn_id: string;

@@ -14,6 +14,7 @@ import type { SettledTurn, Transcript } from "./transcript.ts";
 import { OpenTurn, type InOrder } from "./turn.ts";
 import {
   parseMessage,
+  parseNoteIds,
   parsePrompt,
   parseSettings,
   parseTurnId,
@@ -24,6 +25,8 @@ import {
 export interface SubmitOptions {
   /** Makes the submission safe to repeat. Without it the turn gets an id of its own. */
   turnId?: string | undefined;
+  /** The ids of the notes that the model is given for this turn, to be recorded with it. */
+  notes?: string[] | undefined;
 }
 
 /** A session that this process drives. Nobody else can write to it until {@link close}. */
@@ -85,7 +88,7 @@ export class Session {
     // Closing settles only the turns that were submitted before it began.
     if (this.#leaving.signal.aborted) throw closed();
     return this.#inOrder(async () => {
-      const opening = this.#opening(content, options.turnId);
+      const opening = this.#opening(content, options);
       if ("open" in opening) return opening;
       await this.#recorder.append(opening.bodies, true);
       return (this.#turn = new OpenTurn(opening.turnId, this.#recorder, this.#inOrder));
@@ -102,7 +105,7 @@ export class Session {
     const parsed = messages.map(parseMessage);
     if (this.#turn?.isAbandoned) await this.#turn.interrupt();
     return this.#inOrder(async () => {
-      const opening = this.#opening(content, options.turnId);
+      const opening = this.#opening(content, options);
       if ("open" in opening) return opening;
       const turn_id = opening.turnId;
       const bodies = parsed.map((message) => ({ type: "message" as const, turn_id, ...message }));
@@ -205,7 +208,7 @@ export class Session {
   /** The events that start a turn, or the stored turn that makes starting it needless. */
   #opening(
     content: Block[],
-    chosenId: string | undefined,
+    { turnId: chosenId, notes = [] }: SubmitOptions,
   ): { turnId: string; bodies: EventBody[] } | SettledTurn {
     if (this.#turn && !this.#turn.isSettled) {
       throw new ReverieError("TURN_PENDING", "The session already has a turn in progress.", {
@@ -221,10 +224,11 @@ export class Session {
     const bodies: EventBody[] =
       jsonLine(place) === jsonLine(this.place) ? [] : [{ type: "moved", place: this.place }];
     const turn_id = chosenId ?? turnIdAt(progress.next_seq + bodies.length);
+    const given = notes.length > 0 && { notes: parseNoteIds(notes) };
     bodies.push(
       earlier
-        ? { type: "turn_retried", turn_id, content }
-        : { type: "message", turn_id, role: "user", speaker: "user", content },
+        ? { type: "turn_retried", turn_id, content, ...given }
+        : { type: "message", turn_id, role: "user", speaker: "user", content, ...given },
     );
     return { turnId: turn_id, bodies };
   }

@@ -118,6 +118,10 @@ export function parseTurnId(turnId: string): string {
   return parse(name, turnId, "turn id", "Use 1 to 200 printable characters.");
 }
 
+export function parseNoteIds(ids: string[]): string[] {
+  return parse(v.array(name), ids, "list of notes", "Give their ids.");
+}
+
 export function parseLabel(label: string): string {
   const line = oneLine(label, LABEL_LIMIT + 1);
   const schema = v.pipe(v.string(), v.nonEmpty(), v.maxLength(LABEL_LIMIT));

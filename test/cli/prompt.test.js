@@ -115,3 +115,29 @@ onLinux("what is typed ahead waits for its own prompt", async () => {
   expect((await terminal.done).status).toBe(0);
   expect(await machine.json(["sessions"])).toMatchObject([{ turns: 2 }]);
 });
+
+onLinux("memory history can be browsed to a diff, its conversation and a revert", async () => {
+  const machine = newMachine();
+  const talk = openTerminal(machine, ["-s", "lesson", "About staging"]);
+  for (const line of ["/remember Use staging", "/remember Never skip it", "/quit"])
+    await talk.enter(`${line}\r`);
+  await talk.done;
+
+  const browser = openTerminal(machine, ["memory", "history"]);
+  for (const [shown, keys] of [
+    ["Remember: Use staging", "\r"],
+    ["+Never skip it", ""],
+    ["Revert it", "2\r"],
+    ["You said: About staging", ""],
+    ["Revert it", "3\r"],
+    ["Revert: Remember: Never skip it", CTRL_C],
+  ]) {
+    await browser.shows(shown);
+    browser.press(keys);
+  }
+  expect((await browser.done).status).toBe(0);
+  expect(await machine.json(["memory", "retract", "--session", "lesson"])).toMatchObject([
+    { content: "Use staging" },
+  ]);
+  expect(await machine.json(["memory", "list"])).toEqual([]);
+});

@@ -49,15 +49,15 @@ test("a session goes on, with its notes, when its folder is renamed under it", a
   expect(await backgroundOf(reverie, session)).toContain("Use tabs.");
 });
 
-test("when room is short, pinned notes come first and then the newest", async () => {
+test("when pinned notes outgrow their room, the newest stay and the user is told", async () => {
   const { world, reverie, session } = await newSession();
-  for (const [position, name] of ["pinned", "older", "newest"].entries()) {
-    world.now = position;
-    await reverie.memory.add(`${name} ${"x".repeat(300)}`, { pinned: name === "pinned" });
+  for (const [time, word] of ["older", "newest"].entries()) {
+    world.now = 1_000_000 * (time + 1);
+    await reverie.memory.add(`${word} ${"x".repeat(600)}`, { pinned: true });
   }
   const background = await backgroundOf(reverie, session, { contextWindow: 3000 });
-  expect(background.match(/pinned|older|newest/g)).toEqual(["pinned", "newest"]);
-  expect(world.takeWarnings()).toEqual([expect.stringContaining("1 older note")]);
+  expect(background.match(/older|newest/g)).toEqual(["newest"]);
+  expect(world.takeWarnings()).toEqual([expect.stringContaining("1 older pinned note")]);
 });
 
 test("a note cannot pass for anything but a note", async () => {

@@ -1,4 +1,7 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { idleSession, idsOf, newWorld } from "../support/library.js";
+import { scratchFolder } from "../support/scratch.js";
 
 const contents = (reverie, options) =>
   reverie.memory
@@ -59,12 +62,53 @@ test("linking back and forth lists each note once, and revives none", async () =
   await app.memory.add("ours");
   const first = await stray.memory.add("first");
   await stray.projects.link("../app");
+  await app.memory.forget(first.id);
   await stray.projects.link(strayId);
   expect([contents(stray), idsOf(await stray.sessions.list())]).toEqual([["first"], [sessions[1]]]);
   expect(contents(stray, { all: true })).toEqual(["first", "ours"]);
 
-  await app.memory.forget(first.id);
   await stray.memory.add("second");
   await stray.projects.link("../app");
   expect(contents(app)).toEqual(["ours", "second"]);
+});
+
+test.each([[["own"]], [[]]])(
+  "linking back takes notes away again, and linking anew returns them: %j",
+  async (own) => {
+    const { app, stray, strayId } = await twoProjects();
+    for (const text of own) await app.memory.add(text);
+    await stray.memory.add("secret");
+
+    await stray.projects.link("../app");
+    await stray.projects.link(strayId);
+    expect([contents(app), contents(stray)]).toEqual([own, ["secret"]]);
+    await stray.projects.link("../app");
+    expect(contents(app)).toEqual([...own, "secret"]);
+  },
+);
+
+test("linking keeps both wordings of a note that two projects changed differently", async () => {
+  const { app, stray } = await twoProjects();
+  const file = join(scratchFolder(), "x.md");
+  writeFileSync(file, "original");
+  for (const [{ memory }, text] of [
+    [app, "ours"],
+    [stray, "theirs"],
+  ]) {
+    const { imported } = await memory.import(file);
+    await memory.edit(memory.get(imported[0]), text);
+  }
+  await stray.projects.link("../app");
+  expect(contents(app)).toEqual(["ours", "theirs"]);
+});
+
+test("linking anew merges what both projects changed in a note that they once shared", async () => {
+  const { app, stray, strayId } = await twoProjects();
+  const note = await stray.memory.add("a\nb\nc");
+  await stray.projects.link("../app");
+  await app.memory.edit(note, "A\nb\nc");
+  await stray.projects.link(strayId);
+  await stray.memory.edit(note, "a\nb\nC");
+  await stray.projects.link("../app");
+  expect(contents(app)).toEqual(["A\nb\nC"]);
 });

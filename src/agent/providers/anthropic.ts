@@ -3,7 +3,7 @@ import { jsonSchema } from "ai";
 import { quote } from "../../base/text.ts";
 import { ModelError } from "../model.ts";
 import type { Dialect, SdkCall } from "./dialect.ts";
-import { conversation, systemTexts } from "./history.ts";
+import { afterword, conversation, systemTexts } from "./history.ts";
 
 const CACHE_BREAKPOINT = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
@@ -41,9 +41,13 @@ export const dialect: Dialect = {
         content,
         providerOptions: CACHE_BREAKPOINT,
       })),
-      messages: messages.map((message) =>
-        message === messages.at(-1) ? { ...message, providerOptions: CACHE_BREAKPOINT } : message,
-      ),
+      messages: [
+        ...messages.map((message) =>
+          message === messages.at(-1) ? { ...message, providerOptions: CACHE_BREAKPOINT } : message,
+        ),
+        // Past the breakpoint, since the next request will not repeat it.
+        ...afterword(request).flatMap((message) => conversation([message])),
+      ],
       maxOutputTokens: outputLimit(model, thinking),
       providerOptions: { anthropic: thinking },
       ...(messages.some(({ role }) => role === "tool") && NO_TOOLS),

@@ -17,9 +17,13 @@ export const demoModel: Model = {
   stream: (request) => Readable.from(answer(request)),
 };
 
-function* answer({ messages, background = "" }: ModelRequest): Generator<ModelOutput> {
+function* answer({
+  messages,
+  background = "",
+  recalled = "",
+}: ModelRequest): Generator<ModelOutput> {
   const prompt = oneLine(textOf(messages.at(-1)?.content ?? []), 240);
-  const notes = background.split("<note ").length - 1;
+  const notes = (background + recalled).split("<note ").length - 1;
   const given = `${plural(messages.length - 1, "earlier message")} and ${plural(notes, "memory note")}`;
   yield { type: "text", text: `[demo] You said: ${prompt}\n\n` };
   yield { type: "text", text: `I was given ${given}. ${HOW_TO_CHOOSE}` };

@@ -29,6 +29,13 @@ export function systemTexts({ instructions, background = "" }: ModelRequest): st
   return [instructions, background].filter(hasSubstance).map(wellFormed);
 }
 
+/** What was recalled, as a message to follow the conversation. */
+export function afterword({ recalled = "" }: ModelRequest): ContextMessage[] {
+  return hasSubstance(recalled)
+    ? [{ role: "user", content: [{ type: "text", text: recalled }] }]
+    : [];
+}
+
 /** Begins with the user, never repeats a role, and does not end with the assistant. */
 export function conversation(context: readonly ContextMessage[]): ModelMessage[] {
   const drafts: Draft[] = [];

@@ -1,6 +1,6 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { Dialect } from "./dialect.ts";
-import { conversation, systemTexts } from "./history.ts";
+import { afterword, conversation, systemTexts } from "./history.ts";
 
 export const dialect: Dialect = {
   open: (model, baseURL, fetch) =>
@@ -9,7 +9,7 @@ export const dialect: Dialect = {
   phrase: (_model, request) => ({
     // Many chat templates take only one system message.
     system: systemTexts(request).join("\n\n") || undefined,
-    messages: conversation(request.messages),
+    messages: conversation([...request.messages, ...afterword(request)]),
     // Servers disagree on the levels, so the server is the judge of this one.
     providerOptions: request.effort ? { openai: { reasoningEffort: request.effort } } : undefined,
   }),

@@ -1,10 +1,17 @@
-import { printable } from "../../base/text.ts";
+import { hasCode } from "../../base/errors.ts";
+import { oneLine, plural, printable } from "../../base/text.ts";
+import { memoryMarkdown } from "../../memory/export.ts";
 import type { Memory } from "../../memory/memory.ts";
+import { hasOwnDescription, type Note } from "../../memory/note.ts";
 import type { Command } from "../command.ts";
+import { deliver } from "../deliver.ts";
+import { EXIT_STATUS } from "../exit.ts";
 import { textOrStdin } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
+import type { Output } from "../output.ts";
 import { table } from "../render/table.ts";
 import { ago } from "../render/time.ts";
+import { showRevision } from "./memory-history.ts";
 
 const list: Command = {
   name: "memory",
@@ -18,7 +25,7 @@ const add: Command = {
   name: "memory add",
   args: "<text...>",
   summary: "Save a note for later sessions; - reads standard input",
-  flags: ["type", "pin"],
+  flags: ["type", "pin", "description"],
   examples: [
     'memory add "Deploys go through staging first"',
     'memory add "I prefer short answers" --type user --pin',
@@ -27,6 +34,7 @@ const add: Command = {
     const note = await reverie.memory.add(await textOrStdin(words), {
       type: flags.type,
       pinned: flags.pin,
+      description: flags.description,
     });
     out.result(note, () => [
       `Remembered ${note.id}, for ${note.scope === "user" ? "every" : "this"} project.`,
@@ -37,23 +45,57 @@ const add: Command = {
 const show: Command = {
   name: "memory show",
   args: "<id>",
-  summary: "Print a note",
-  examples: ["memory show note_7k2"],
-  run({ reverie, out }, id: string) {
-    const note = reverie.memory.get(id);
-    const { session } = note.source;
-    const facts = [
-      note.id,
-      note.type,
-      note.pinned && "pinned",
-      ago(note.created_at),
-      session && `from ${session}`,
-    ];
-    out.result(note, () => [
-      out.style.dim(printable(facts.filter(Boolean).join(" · "))),
-      printable(note.content),
-    ]);
+  summary: "Print a note, or what a revision changed",
+  flags: ["at"],
+  examples: ["memory show note_7k2", "memory show note_7k2 --at 51cd3d0", "memory show 51cd3d0"],
+  async run(cli, id: string) {
+    const { at } = cli.flags;
+    try {
+      showNote(cli.out, cli.reverie.memory.get(id, { at }));
+    } catch (error) {
+      if (!hasCode(error, "NOT_FOUND") || at !== undefined || !/^[0-9a-f]{4,40}$/i.test(id))
+        throw error;
+      await showRevision(cli, id);
+    }
   },
+};
+
+const edit: Command = {
+  name: "memory edit",
+  args: "<id> [text...]",
+  summary: "Reword a note in your editor, or to the given text",
+  flags: ["description"],
+  examples: ["memory edit note_7k2", 'memory edit note_7k2 "Deploys go through canary first"'],
+  async run({ reverie, out, flags, isInteractive }, id: string, ...words) {
+    const before = reverie.memory.get(id);
+    const save = (text: string) =>
+      reverie.memory.edit(before, text, { description: flags.description });
+    const note =
+      words.length > 0
+        ? await save(await textOrStdin(words))
+        : await (
+            await import("../editor.ts")
+          ).editText(`${before.id}.md`, before.content, isInteractive, save);
+    const isSame = note.content === before.content && note.description === before.description;
+    report(out, isSame ? "Left" : "Edited", note);
+  },
+};
+
+const pin: Command = {
+  name: "memory pin",
+  args: "<id>",
+  summary: "Give a note to the model in every turn",
+  examples: ["memory pin note_7k2"],
+  run: async ({ reverie, out }, id: string) => report(out, "Pinned", await reverie.memory.pin(id)),
+};
+
+const unpin: Command = {
+  name: "memory unpin",
+  args: "<id>",
+  summary: "Give a note to the model only where it matches",
+  examples: ["memory unpin note_7k2"],
+  run: async ({ reverie, out }, id: string) =>
+    report(out, "Unpinned", await reverie.memory.pin(id, false)),
 };
 
 const forget: Command = {
@@ -61,47 +103,131 @@ const forget: Command = {
   args: "<id>",
   summary: "Take a note out of memory; history keeps it",
   examples: ["memory forget note_7k2"],
-  async run({ reverie, out }, id: string) {
-    const note = await reverie.memory.forget(id);
-    out.result(note, () => [`Forgot ${note.id}: ${printable(note.description)}`]);
+  run: async ({ reverie, out }, id: string) =>
+    report(out, "Forgot", await reverie.memory.forget(id)),
+};
+
+const search: Command = {
+  name: "memory search",
+  args: "<query...>",
+  summary: "Find notes, best match first",
+  flags: ["scope", "limit"],
+  examples: ["memory search deploy staging"],
+  async run({ reverie, out, flags, page }, ...words) {
+    const { items, more } = await reverie.memory.search(words.join(" "), {
+      ...page,
+      scope: flags.scope,
+    });
+    showNotes(out, items, "No note matches.");
+    out.more(more);
   },
 };
 
-const history: Command = {
-  name: "memory history",
-  summary: "List the changes to memory, latest first",
-  flags: ["scope", "limit"],
-  examples: ["memory history", "memory history --scope user --json"],
-  run: (cli) => listRevisions(cli, cli.reverie.memory),
+const status: Command = {
+  name: "memory status",
+  summary: "Count the notes, and name their branches and revisions",
+  examples: ["memory status"],
+  run({ reverie, out }) {
+    const scopes = reverie.memory.status();
+    const rows = scopes.map(({ scope, notes, pinned, revision, branch }) => [
+      scope,
+      String(notes),
+      String(pinned),
+      revision?.slice(0, 10) ?? "",
+      branch,
+    ]);
+    out.result(scopes, () => table(out, ["SCOPE", "NOTES", "PINNED", "REVISION", "BRANCH"], rows));
+  },
 };
 
-export const memoryCommands = [list, { ...list, name: "memory list" }, add, show, forget, history];
+const exportCommand: Command = {
+  name: "memory export",
+  summary: "Write all current notes as Markdown or JSON",
+  flags: ["format", "output"],
+  examples: ["memory export --output memory.md", "memory export --format json"],
+  async run(cli) {
+    const format = cli.format(["markdown", "json"]);
+    const memory = cli.reverie.memory.export();
+    const isTheValue =
+      cli.out.isJson && cli.flags.output === undefined && cli.flags.format !== "markdown";
+    if (isTheValue) cli.out.jsonLine(memory);
+    else
+      await deliver(
+        cli,
+        [format === "json" ? `${JSON.stringify(memory, null, 2)}\n` : memoryMarkdown(memory)],
+        { format },
+      );
+  },
+};
+
+const importCommand: Command = {
+  name: "memory import",
+  args: "<folder>",
+  summary: "Bring in Markdown notes, as Claude Code and Koder keep them",
+  examples: ["memory import .koder/memory"],
+  async run(cli, folder: string) {
+    const outcome = await cli.reverie.memory.import(cli.path(folder));
+    const { imported, updated, unchanged, skipped, failed } = outcome;
+    if (failed.length > 0) process.exitCode = EXIT_STATUS.failure;
+    const listed = (word: string, files: typeof failed) =>
+      files.map(({ path, reason }) => oneLine(`${word} ${path}: ${reason}`, 1000));
+    cli.out.result(outcome, () => [
+      ...listed("Skipped", skipped),
+      ...listed("Failed", failed),
+      `Imported ${plural(imported.length, "note")}; ${updated.length} updated, ${unchanged.length} unchanged.`,
+    ]);
+  },
+};
+
+export const memoryCommands = [
+  list,
+  { ...list, name: "memory list" },
+  add,
+  show,
+  edit,
+  pin,
+  unpin,
+  forget,
+  search,
+  status,
+  exportCommand,
+  importCommand,
+];
 
 export function listNotes({ out, flags, page }: Invocation, memory: Memory): void {
   const { items, more } = memory.list({ ...page, scope: flags.scope, all: flags.all });
+  showNotes(out, items, "There are no notes. `reverie memory add TEXT` saves one.");
+  out.more(more);
+}
+
+function showNotes(out: Output, notes: readonly Note[], ifNone: string): void {
   const rows = () =>
-    items.map(({ id, type, pinned, created_at, description }) => [
+    notes.map(({ id, type, pinned, created_at, description }) => [
       id,
       pinned ? `${type}, pinned` : type,
       ago(created_at),
       description,
     ]);
-  out.result(items, () => table(out, ["ID", "TYPE", "ADDED", "NOTE"], rows()));
-  if (items.length === 0 && !out.isJson)
-    out.notice("There are no notes. `reverie memory add TEXT` saves one.");
-  out.more(more);
+  out.result(notes, () => table(out, ["ID", "TYPE", "ADDED", "NOTE"], rows()));
+  if (notes.length === 0 && !out.isJson) out.notice(ifNone);
 }
 
-export function listRevisions({ out, flags, page }: Invocation, memory: Memory): void {
-  const { items, more } = memory.history({ ...page, scope: flags.scope });
-  const rows = () =>
-    items.map(({ revision, at, scope, summary }) => [
-      revision.slice(0, 10),
-      ago(at),
-      scope,
-      summary,
-    ]);
-  out.result(items, () => table(out, ["REVISION", "WHEN", "SCOPE", "CHANGE"], rows()));
-  if (items.length === 0 && !out.isJson) out.notice("Memory has no history yet.");
-  out.more(more);
+function showNote(out: Output, note: Note): void {
+  const origin = note.source.session ?? note.source.path;
+  const facts = [
+    note.id,
+    note.type,
+    note.pinned && "pinned",
+    ago(note.created_at),
+    origin && `from ${origin}`,
+  ];
+  out.result(note, () => [
+    out.style.dim(oneLine(facts.filter(Boolean).join(" · "), 1000)),
+    ...(hasOwnDescription(note) ? [out.style.bold(printable(note.description))] : []),
+    printable(note.content),
+  ]);
+}
+
+function report(out: Output, what: string, note: Note): void {
+  out.result(note, () => [`${what} ${note.id}: ${printable(note.description)}`]);
 }

@@ -1,10 +1,9 @@
-import { ReverieError } from "../../base/errors.ts";
-import { writeOutputFile } from "../../base/output-file.ts";
-import { oneLine, plural, printable, quote } from "../../base/text.ts";
-import { inPieces } from "../../sessions/export/export.ts";
+import { oneLine, plural, quote } from "../../base/text.ts";
+import { EXPORT_FORMATS, inPieces } from "../../sessions/export/export.ts";
 import { publicEvents } from "../../sessions/export/public-events.ts";
 import type { SessionSummary } from "../../sessions/summary.ts";
 import type { Command } from "../command.ts";
+import { deliver } from "../deliver.ts";
 import type { Invocation } from "../invocation.ts";
 import { jsonText } from "../output.ts";
 import { sessionTable } from "../render/sessions.ts";
@@ -134,17 +133,9 @@ const exportCommand: Command = {
     "sessions export fix-login-12 --format jsonl",
   ],
   async run(cli, selector: string) {
-    const { out, reverie } = cli;
-    const { output = "-", format = output.endsWith(".jsonl") ? "jsonl" : "markdown" } = cli.flags;
-    const session = await reverie.sessions.resolve(selector);
-    const pieces = await reverie.sessions.export(session, format);
-    if (output !== "-") {
-      const path = cli.path(output);
-      await cli.interruptible((signal) => writeOutputFile(path, untilAborted(pieces, signal)));
-      out.result({ session, format, output: path }, () => []);
-      out.notice(`Wrote ${path}.`);
-    } else if (out.isJson) out.jsonLine({ session, format, text: [...pieces].join("") });
-    else await out.stream(out.isTerminal ? mapped(pieces, printable) : pieces);
+    const format = cli.format(EXPORT_FORMATS);
+    const session = await cli.reverie.sessions.resolve(selector);
+    await deliver(cli, await cli.reverie.sessions.export(session, format), { session, format });
   },
 };
 
@@ -164,17 +155,4 @@ function report({ out }: Invocation, what: string, session: SessionSummary): voi
   out.result(session, () => [
     `${what} ${session.handle} (${session.id}), ${quote(session.label)}.`,
   ]);
-}
-
-function* mapped(pieces: Iterable<string>, change: (piece: string) => string): Generator<string> {
-  for (const piece of pieces) yield change(piece);
-}
-
-function untilAborted(pieces: Iterable<string>, signal: AbortSignal): Iterable<string> {
-  return mapped(pieces, (piece) => {
-    if (!signal.aborted) return piece;
-    throw new ReverieError("INTERRUPTED", "The export was interrupted.", {
-      hint: "No file was changed.",
-    });
-  });
 }

@@ -1,8 +1,10 @@
 import { nearest } from "../../base/nearest.ts";
 import { oneLine, plural, quote } from "../../base/text.ts";
 import { parseTyped, PROVIDERS } from "../../config/keys.ts";
+import { parseContent } from "../../memory/note.ts";
 import { usageError } from "../command.ts";
-import { listNotes, listRevisions } from "../commands/memory.ts";
+import { listRevisions } from "../commands/memory-history.ts";
+import { listNotes } from "../commands/memory.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
@@ -100,9 +102,10 @@ const COMMANDS: Record<string, SlashCommand> = {
     args: "TEXT",
     summary: "Save a note for this project",
     async run(context, text) {
-      const { session } = context.conversation;
-      const turnId = session?.read().turns({ limit: 1 }).items[0]?.turn_id;
-      const note = await memoryOf(context).add(text, { session: session?.id, turnId });
+      const content = parseContent(text);
+      const session = await context.conversation.started(content);
+      const turnId = session.read().turns({ limit: 1 }).items[0]?.turn_id;
+      const note = await memoryOf(context).add(content, { session: session.id, turnId });
       context.cli.out.notice(`Remembered ${note.id}.`);
     },
   },

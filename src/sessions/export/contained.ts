@@ -2,7 +2,7 @@
 
 import MarkdownIt from "markdown-it";
 import { printable } from "../../base/text.ts";
-import { fenced } from "./markdown-text.ts";
+import { fenced } from "../../base/markdown.ts";
 
 /** Readers differ in where a code span ends, so text must be harmless to both kinds. */
 const READERS = [new MarkdownIt("commonmark"), new MarkdownIt({ html: true, linkify: true })];

@@ -3,7 +3,7 @@ import { INTERRUPTION_MARKER, type Block, type SessionEvent } from "../events.ts
 import type { SessionSummary } from "../summary.ts";
 import { contained } from "./contained.ts";
 import { describeCall, describeSettings, speakerOf } from "./descriptions.ts";
-import { fenced, htmlText, literal } from "./markdown-text.ts";
+import { fenced, htmlText, literal } from "../../base/markdown.ts";
 
 /** The document, as blocks to be separated by blank lines. */
 export function* markdownBlocks(

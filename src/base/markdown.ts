@@ -1,6 +1,6 @@
 /** Puts plain text, whoever wrote it, into a Markdown document. */
 
-import { printable } from "../../base/text.ts";
+import { printable } from "./text.ts";
 
 /** A code block whose fence is longer than any run of backticks in it. */
 export function fenced(code: string, language = ""): string {

@@ -1,0 +1,93 @@
+/** Questions about how memory came to be as it is. */
+
+import { ReverieError } from "../base/errors.ts";
+import { onlyMatch } from "../base/selection.ts";
+import { quote } from "../base/text.ts";
+import { treeOf } from "../store/branch.ts";
+import type { ObjectReader } from "../store/objects/object.ts";
+import { matchNote, noSuchNote, type Branch } from "./branches.ts";
+import { bareId } from "./note.ts";
+import { changedIds, changesBetween, type NoteChange } from "./notes.ts";
+import { REVISION_KINDS, revisionsFrom, type Revision, type RevisionKind } from "./revisions.ts";
+
+export interface HistoryFilter {
+  /** An id or a unique start of one, of a note that may since have been forgotten. */
+  note?: string | undefined;
+  kind?: RevisionKind | undefined;
+  /** The id of the session that made the change. */
+  session?: string | undefined;
+}
+
+/** As in git, so that a stray digit never names a revision. */
+const SHORTEST_REVISION = 4;
+
+export function* filteredHistory(
+  reader: ObjectReader,
+  branches: Branch[],
+  filter: HistoryFilter,
+): Generator<Revision> {
+  const { kind, session } = filter;
+  if (kind !== undefined && !REVISION_KINDS.includes(kind)) {
+    throw new ReverieError("INVALID_INPUT", `${quote(kind)} is not a kind of revision.`, {
+      hint: `Use one of ${REVISION_KINDS.join(", ")}.`,
+    });
+  }
+  const note = filter.note === undefined ? undefined : findPastId(reader, branches, filter.note);
+  for (const revision of revisionsFrom(reader, branches)) {
+    if ((kind && revision.kind !== kind) || (session && revision.session !== session)) continue;
+    if (!note || idsChangedBy(reader, revision).includes(note)) yield revision;
+  }
+}
+
+/** `selector` is a revision's id or a unique start of one. */
+export function findRevision(reader: ObjectReader, branches: Branch[], selector: string): Revision {
+  const wanted = selector.toLowerCase();
+  const matches: Revision[] = [];
+  for (const revision of wanted.length < SHORTEST_REVISION ? [] : revisionsFrom(reader, branches)) {
+    if (revision.revision === wanted) return revision;
+    if (revision.revision.startsWith(wanted)) matches.push(revision);
+  }
+  const match = onlyMatch(selector, matches, "revision", ({ revision }) => revision);
+  if (match) return match;
+  throw new ReverieError("NOT_FOUND", `No revision of memory matches ${quote(selector)}.`, {
+    hint: "`reverie memory history` lists them. Give at least four characters of one.",
+  });
+}
+
+/** The notes that a person once chose to forget, whether or not they are back. */
+export function forgottenIds(reader: ObjectReader, branches: Branch[]): Set<string | null> {
+  return new Set(
+    Array.from(filteredHistory(reader, branches, { kind: "forget" }), ({ note }) => note),
+  );
+}
+
+/** For a merge, what it brought to its first parent. */
+export function changesOf(reader: ObjectReader, { revision, parents }: Revision): NoteChange[] {
+  return changesBetween(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
+}
+
+export function idsChangedBy(
+  reader: ObjectReader,
+  { revision, parents, note }: Revision,
+): string[] {
+  return note ? [note] : changedIds(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
+}
+
+function findPastId(reader: ObjectReader, branches: Branch[], selector: string): string {
+  const current = matchNote(
+    reader,
+    branches.map(({ tree }) => tree),
+    selector,
+  );
+  if (current) return current.id;
+
+  const prefix = bareId(selector);
+  const matches = new Set<string>();
+  for (const revision of prefix === "" ? [] : revisionsFrom(reader, branches)) {
+    for (const id of idsChangedBy(reader, revision))
+      if (bareId(id).startsWith(prefix)) matches.add(id);
+  }
+  const id = onlyMatch(selector, [...matches], "note", (match) => match);
+  if (id) return id;
+  throw noSuchNote(selector);
+}
