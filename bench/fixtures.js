@@ -10,6 +10,7 @@ import { resetFolder, syncFolder } from "./harness/folders.js";
 
 export const LIVE_EVENTS = 200;
 export const NOTES = 200;
+export const MANY_NOTES = 10_000;
 
 /**
  * The data and stores that rows work on, each built when it is first asked for. A fixture is a
@@ -77,6 +78,13 @@ const RECIPES = {
       base: (await bench.fixtures.get("reverie/wide")).folder,
       compaction: compaction(bench),
       notes: texts(bench, note, NOTES),
+    }),
+  "reverie/many-notes": async (bench, folder) =>
+    callOnce(bench.home, "sides/library#addNotes", {
+      folder,
+      base: (await bench.fixtures.get("reverie/long")).folder,
+      project: (await bench.fixtures.get("project")).folder,
+      notes: texts(bench, note, scaled(bench, MANY_NOTES, 1)),
     }),
   "reverie/one-line-runs": async (bench, folder) => {
     // The target is for 1,000 runs, so a larger scale adds none.

@@ -10,7 +10,7 @@ import { parseOptions, USAGE } from "./options.js";
 import { MISSED } from "./report/lines.js";
 import { report } from "./report/report.js";
 import { manyWriters, oneWriter } from "./rows/append.js";
-import { commands, resume } from "./rows/commands.js";
+import { commands, recall, resume } from "./rows/commands.js";
 import { fork, openContext, readAll } from "./rows/long.js";
 import { disk, list } from "./rows/wide.js";
 
@@ -25,6 +25,7 @@ const ROWS = {
   7: disk,
   8: commands,
   9: resume,
+  16: recall,
 };
 
 /** Linux's magic numbers, from statfs(2). */

@@ -6,7 +6,7 @@ const COLUMNS = ["row", "work", "reverie", "peer", "ratio", "target", "verdict"]
 const PEERS = ["better-sqlite3", "@mariozechner/pi-coding-agent"];
 
 const METHOD = `Times are medians. Each side has a process of its own, and they take turns after one
-  round that warms both. Files are in the page cache. Only rows 8 and 9 time the loading of code.`;
+  round that warms both. Files are in the page cache. Only whole processes time the loading of code.`;
 
 /** `results` has `{ row, method, lines }` for each row, `shapes` `[name, shape]` for each data set. */
 export function report({ bench, shapes, results, fileSystem }) {

@@ -21,9 +21,7 @@ function open(home, cwd) {
  */
 export async function build({ folder, base, data, project, compaction, notes = [] }) {
   const reverie = open(resetFolder(folder, base), project);
-  for (const [number, note] of notes.entries()) {
-    await reverie.memory.add(note, { type: number % 5 === 0 ? "user" : "project" });
-  }
+  await remember(reverie, notes);
   let session;
   for (const file of sessionFiles(data)) {
     session = await reverie.sessions.create();
@@ -37,6 +35,20 @@ export async function build({ folder, base, data, project, compaction, notes = [
   }
   await reverie.close();
   return { session: session.id };
+}
+
+/** Adds notes to a copy of the home `base`. Returns a prompt that is made of their words. */
+export async function addNotes({ folder, base, project, notes }) {
+  const reverie = open(resetFolder(folder, base), project);
+  await remember(reverie, notes);
+  await reverie.close();
+  return { prompt: notes.slice(0, 2).join(" ") };
+}
+
+async function remember({ memory }, notes) {
+  for (const [number, note] of notes.entries()) {
+    await memory.add(note, { type: number % 5 === 0 ? "user" : "project" });
+  }
 }
 
 export async function append({ scratch, data, project }) {
