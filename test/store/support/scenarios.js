@@ -8,10 +8,12 @@ export const GIT_DIR = "/home/store.git";
 export class Ledger {
   #states;
   #acknowledged = 0;
+  /** The refs that folds leave in the journal. */
+  passing = [];
 
   constructor(disk) {
     this.disk = disk;
-    this.store = openStore(GIT_DIR, disk);
+    this.store = openStore(GIT_DIR, disk, async () => this.passing);
     this.#states = [contentsOf(this.store)];
   }
 
@@ -96,11 +98,20 @@ export const SCENARIOS = [
     run: (ledger) => ledger.store.fold(),
   },
   {
+    name: "a fold that leaves a ref in the journal",
+    prepare: foldedAndJournalled,
+    async run(ledger) {
+      ledger.passing = [PENDING];
+      await ledger.write({ [PENDING]: text(800) });
+      await ledger.store.fold();
+    },
+  },
+  {
     name: "a fold that writes overtake",
     prepare: foldedAndJournalled,
     async run(ledger) {
-      // A blob this large is deflated in the thread pool, which lets the next write in.
-      await ledger.write({ [A]: text(9000) });
+      // A blob this large is deflated on another thread, which lets the next write in.
+      await ledger.write({ [A]: "large ".repeat(90_000) });
       const writes = ledger.write({ [A]: "during", [B]: "during", [PENDING]: null });
       await settleAll([ledger.store.fold(), writes]);
       await ledger.write({ [B]: "after" });

@@ -17,10 +17,10 @@ export function newGitDir() {
 }
 
 /** Opens a store that collects its warnings in `warnings`. */
-export function openStore(gitDir = newGitDir(), disk = undefined) {
+export function openStore(gitDir = newGitDir(), disk = undefined, passingRefs = undefined) {
   const warnings = [];
   const onWarning = ({ message }) => warnings.push(message);
-  return Object.assign(new Store({ gitDir, disk, onWarning }), { warnings });
+  return Object.assign(new Store({ gitDir, disk, onWarning, passingRefs }), { warnings });
 }
 
 /** Writes a commit on `parent` whose log is longer by `text`. */
