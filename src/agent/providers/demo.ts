@@ -3,12 +3,14 @@ import { oneLine, plural } from "../../base/text.ts";
 import { textOf } from "../../sessions/events.ts";
 import type { Model, ModelOutput, ModelRequest } from "../model.ts";
 
-const HOW_TO_CHOOSE = [
-  "This is reverie's offline demo: no model is answering. To talk to a real one, set",
-  "ANTHROPIC_API_KEY or OPENAI_API_KEY and pass `--provider anthropic --model NAME` or",
-  "`--provider openai --model NAME`. `reverie config set` makes the choice last, and its",
-  "`base_url` reaches a local server such as Ollama.",
-].join(" ");
+const HOW_TO_CHOOSE = `This is reverie's offline demo: no model is answering. To talk to a real one,
+set ANTHROPIC_API_KEY or OPENAI_API_KEY, and add one of:
+
+    --provider anthropic --model NAME
+    --provider openai --model NAME
+
+\`reverie config set\` keeps the choice for new sessions, and its \`base_url\`
+reaches a local server such as Ollama.`;
 
 /** Offline and deterministic: it says what it was given, which shows that resuming and memory work. */
 export const demoModel: Model = {
@@ -26,6 +28,6 @@ function* answer({
   const notes = (background + recalled).split("<note ").length - 1;
   const given = `${plural(messages.length - 1, "earlier message")} and ${plural(notes, "memory note")}`;
   yield { type: "text", text: `[demo] You said: ${prompt}\n\n` };
-  yield { type: "text", text: `I was given ${given}. ${HOW_TO_CHOOSE}` };
+  yield { type: "text", text: `I was given ${given}.\n\n${HOW_TO_CHOOSE}` };
   yield { type: "finish", usage: { input_tokens: 0, output_tokens: 0 } };
 }
