@@ -1,7 +1,7 @@
-import { hasCode, ReverieError } from "../base/errors.ts";
+import { hasCode } from "../base/errors.ts";
 import { ulid } from "../base/ids.ts";
 import type { Projects } from "../projects/projects.ts";
-import type { Store } from "../store/store.ts";
+import { storeClosed, type Store } from "../store/store.ts";
 import { tick } from "./counter.ts";
 import type { Place } from "./events.ts";
 import { commitEntries } from "./log/branch.ts";
@@ -112,8 +112,7 @@ export class Drivers {
   }
 
   #drive(id: string, start: Start): Promise<Session> {
-    if (this.#isClosed)
-      throw new ReverieError("CLOSED", "The store is closed.", { hint: "Open it again." });
+    if (this.#isClosed) throw storeClosed();
     const forget = () => this.#sessions.delete(taking);
     const taking: Promise<Session> = this.#take(id, start, forget);
     this.#sessions.add(taking);

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
-import { explainSystemError, ReverieError } from "../base/errors.ts";
-import type { Claim, Claims } from "../store/claims.ts";
+import { ReverieError } from "../base/errors.ts";
+import type { Claims } from "../store/claims.ts";
 import type { Store } from "../store/store.ts";
 import { PENDING_REFS } from "./names.ts";
 import type { Presence } from "./summary.ts";
@@ -34,33 +34,25 @@ export class Ownership {
   async take(id: string): Promise<Lease> {
     const since = new Date(this.#store.now()).toISOString();
     const driver: Driver = { pid: process.pid, host: hostname(), since, presence: "driven" };
-    const outcome = await this.#explained(this.#claims.take(id, driver));
+    const outcome = await this.#claims.take(id, driver);
     if ("heldBy" in outcome) throw drivenBy(id, outcome.heldBy);
-    const claim: Claim<Driver> = outcome.claim;
+    const { claim } = outcome;
     return {
-      drain: () => this.#explained(claim.describe({ ...driver, presence: "draining" })),
-      release: () => this.#explained(claim.release()),
+      drain: () => claim.describe({ ...driver, presence: "draining" }),
+      release: () => claim.release(),
     };
   }
 
   /** Runs `change` on a session that has no driver, and gets none until `change` ends. */
   whileIdle<T>(id: string, change: () => Promise<T>): Promise<T> {
-    return this.#explained(
-      this.#claims.inspect(id, (driver) =>
-        driver ? Promise.reject(drivenBy(id, driver)) : change(),
-      ),
+    return this.#claims.inspect(id, (driver) =>
+      driver ? Promise.reject(drivenBy(id, driver)) : change(),
     );
   }
 
   async presence(): Promise<(id: string) => Presence> {
-    const drivers = await this.#explained(this.#claims.holders());
+    const drivers = await this.#claims.holders();
     return (id) => drivers.get(id)?.presence ?? "idle";
-  }
-
-  #explained<T>(work: Promise<T>): Promise<T> {
-    return work.catch((error: unknown) => {
-      throw explainSystemError(error, this.#store.gitDir);
-    });
   }
 }
 

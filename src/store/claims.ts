@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { explainSystemError, unlessMissing } from "../base/errors.ts";
 import type { Disk, DiskFile } from "./disk/disk.ts";
 import { ensureFolder, listFolder, readAll, removeFile, withFile } from "./disk/files.ts";
-import { withLock, type LockOptions } from "./disk/lock.ts";
+import { withLock } from "./disk/lock.ts";
 import type { Layout } from "./layout.ts";
 
 /** Sole use of a name, until it is released or its process ends. */
@@ -63,15 +63,20 @@ export class Claims<Holder> {
         if (holder) held.set(name, holder);
       }
     };
-    if (listFolder(this.#disk, this.#folder).length > 0) {
-      await this.#throughGate(look, { mode: "shared" });
-    }
+    await this.#explaining(async () => {
+      if (listFolder(this.#disk, this.#folder).length === 0) return;
+      await withLock(this.#disk, this.#gate, look, { mode: "shared" });
+    });
     return held;
   }
 
-  async #throughGate<T>(work: () => T | Promise<T>, options?: LockOptions): Promise<T> {
+  #throughGate<T>(work: () => T | Promise<T>): Promise<T> {
+    return this.#explaining(() => withLock(this.#disk, this.#gate, work));
+  }
+
+  async #explaining<T>(work: () => Promise<T>): Promise<T> {
     try {
-      return await withLock(this.#disk, this.#gate, work, options);
+      return await work();
     } catch (error) {
       throw explainSystemError(error, this.#folder);
     }

@@ -104,7 +104,7 @@ export class Store implements RefReader {
    * its changes survive a crash or a power loss; a crash before then keeps all or none.
    */
   transact<T>(build: (draft: Draft) => T): Promise<T> {
-    return this.#closing ? Promise.reject(closed()) : this.#writer.transact(build);
+    return this.#closing ? Promise.reject(storeClosed()) : this.#writer.transact(build);
   }
 
   bulk(): BulkWriter {
@@ -155,7 +155,7 @@ export class Store implements RefReader {
   }
 
   #reading<T>(read: () => T): T {
-    if (this.#closing) throw closed();
+    if (this.#closing) throw storeClosed();
     try {
       return read();
     } catch (error) {
@@ -164,6 +164,6 @@ export class Store implements RefReader {
   }
 }
 
-function closed(): ReverieError {
+export function storeClosed(): ReverieError {
   return new ReverieError("CLOSED", "The store is closed.", { hint: "Open it again." });
 }
