@@ -16,3 +16,19 @@ export function onlyMatch<T>(
   const message = `${quote(selector)} matches ${matches.length} ${noun}s: ${shown.join(", ")}.`;
   throw new ReverieError("AMBIGUOUS", message, { hint: "Name one of them by its full id." });
 }
+
+/** As {@link onlyMatch}, for the commit whose id starts with `selector`. A whole id ends the walk. */
+export function onlyCommit<T>(
+  selector: string,
+  commits: Iterable<T>,
+  noun: string,
+  idOf: (commit: T) => string,
+): T | undefined {
+  const wanted = selector.toLowerCase();
+  const matches: T[] = [];
+  for (const commit of commits) {
+    if (idOf(commit) === wanted) return commit;
+    if (idOf(commit).startsWith(wanted)) matches.push(commit);
+  }
+  return onlyMatch(selector, matches, noun, idOf);
+}

@@ -1,7 +1,7 @@
 /** Questions about how memory came to be as it is. */
 
 import { ReverieError } from "../base/errors.ts";
-import { onlyMatch } from "../base/selection.ts";
+import { onlyCommit, onlyMatch } from "../base/selection.ts";
 import { quote } from "../base/text.ts";
 import { treeOf } from "../store/branch.ts";
 import type { ObjectReader } from "../store/objects/object.ts";
@@ -41,13 +41,8 @@ export function* filteredHistory(
 
 /** `selector` is a revision's id or a unique start of one. */
 export function findRevision(reader: ObjectReader, branches: Branch[], selector: string): Revision {
-  const wanted = selector.toLowerCase();
-  const matches: Revision[] = [];
-  for (const revision of wanted.length < SHORTEST_REVISION ? [] : revisionsFrom(reader, branches)) {
-    if (revision.revision === wanted) return revision;
-    if (revision.revision.startsWith(wanted)) matches.push(revision);
-  }
-  const match = onlyMatch(selector, matches, "revision", ({ revision }) => revision);
+  const revisions = selector.length < SHORTEST_REVISION ? [] : revisionsFrom(reader, branches);
+  const match = onlyCommit(selector, revisions, "revision", ({ revision }) => revision);
   if (match) return match;
   throw new ReverieError("NOT_FOUND", `No revision of memory matches ${quote(selector)}.`, {
     hint: "`reverie memory history` lists them. Give at least four characters of one.",
@@ -66,10 +61,7 @@ export function changesOf(reader: ObjectReader, { revision, parents }: Revision)
   return changesBetween(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
 }
 
-export function idsChangedBy(
-  reader: ObjectReader,
-  { revision, parents, note }: Revision,
-): string[] {
+function idsChangedBy(reader: ObjectReader, { revision, parents, note }: Revision): string[] {
   return note ? [note] : changedIds(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
 }
 

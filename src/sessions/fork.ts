@@ -1,13 +1,21 @@
 import { ReverieError } from "../base/errors.ts";
 import { ulid } from "../base/ids.ts";
-import { onlyMatch } from "../base/selection.ts";
+import { onlyCommit } from "../base/selection.ts";
 import { oneLine, quote } from "../base/text.ts";
 import type { ObjectReader } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
 import { readCard } from "./cards.ts";
 import { tick } from "./counter.ts";
 import type { LoggedEvent } from "./events.ts";
-import { chunksOf, commitEntries, nodesOf, readTip, type Node, type Tip } from "./log/branch.ts";
+import {
+  chunksOf,
+  commitEntries,
+  nodesOf,
+  readTip,
+  turnNodesOf,
+  type Node,
+  type Tip,
+} from "./log/branch.ts";
 import { toEntry } from "./log/entries.ts";
 import { makeHandle, SESSION_REFS } from "./names.ts";
 import { LABEL_LIMIT, withProgress, type SessionState } from "./state.ts";
@@ -99,13 +107,8 @@ function forkPoint(
 }
 
 function findTurn(reader: ObjectReader, source: Transcript, prefix: string): Node {
-  const wanted = prefix.toLowerCase();
-  const matches: Node[] = [];
-  for (const node of wanted === "" ? [] : nodesOf(reader, source.tip.commit)) {
-    if (node.isTurn && node.oid === wanted) return node;
-    if (node.isTurn && node.oid.startsWith(wanted)) matches.push(node);
-  }
-  const match = onlyMatch(prefix, matches, "turn", ({ oid }) => oid);
+  const turns = prefix === "" ? [] : turnNodesOf(reader, source.tip.commit);
+  const match = onlyCommit(prefix, turns, "turn", ({ oid }) => oid);
   if (match) return match;
   throw new ReverieError("NOT_FOUND", `The session has no settled turn ${quote(prefix)}.`, {
     hint: `\`reverie sessions log ${source.state.handle}\` lists its turns.`,

@@ -13,7 +13,7 @@ import {
   type SessionEvent,
   type Settlement,
 } from "./events.ts";
-import { chunksOf, likelyStartOf, nodesOf, readTip, type Tip } from "./log/branch.ts";
+import { chunksOf, likelyStartOf, nodesOf, readTip, turnNodesOf, type Tip } from "./log/branch.ts";
 import { withPayloads } from "./log/entries.ts";
 import { readPending, type PendingTurn } from "./log/pending.ts";
 import { applyEvents, withProgress, type SessionState } from "./state.ts";
@@ -66,8 +66,8 @@ export class Transcript {
 
   /** The commit of the latest settled turn. */
   get headNode(): string | null {
-    for (const node of nodesOf(this.#reader, this.tip.commit)) if (node.isTurn) return node.oid;
-    return null;
+    const [latest] = turnNodesOf(this.#reader, this.tip.commit);
+    return latest?.oid ?? null;
   }
 
   /** The events after seq `after`, oldest first, read as they are asked for. */
@@ -112,14 +112,13 @@ export class Transcript {
   }
 
   *#turnsNewestFirst(): Generator<TurnSummary> {
-    const nodes = nodesOf(this.#reader, this.tip.commit);
+    const nodes = turnNodesOf(this.#reader, this.tip.commit);
     const seen = new Set<string>();
     let turn: TurnSummary | undefined;
     for (const event of chunksOf(this.#reader, this.tip).newestFirst()) {
       if (event.type === "turn_settled") {
         if (turn) yield turn;
-        let node = nodes.next();
-        while (!node.done && !node.value.isTurn) node = nodes.next();
+        const node = nodes.next();
         if (node.done) throw damaged(`the turn at seq ${event.seq} has no commit`);
         const { turn_id, seq, settlement, at } = event;
         turn = seen.has(turn_id)

@@ -53,6 +53,11 @@ export function* nodesOf(reader: ObjectReader, head: Oid | undefined): Generator
   }
 }
 
+/** The nodes that settled a turn, newest first. */
+export function* turnNodesOf(reader: ObjectReader, head: Oid | undefined): Generator<Node> {
+  for (const node of nodesOf(reader, head)) if (node.isTurn) yield node;
+}
+
 /**
  * Writes the commit that adds `entries` to `tip`. They hold at most one turn, and then end with its
  * settlement. `revise` has the last word on the state. Moving the ref is left to the caller.
