@@ -40,6 +40,17 @@ export class Output {
       );
   }
 
+  /** As {@link result}, and says so if the list is empty or goes on. */
+  list(
+    { items, more = false }: { items: readonly unknown[]; more?: boolean },
+    render: () => string[],
+    ifEmpty?: string,
+  ): void {
+    this.result(items, render);
+    if (items.length === 0 && ifEmpty && !this.isJson) this.notice(ifEmpty);
+    if (more) this.notice("There are more. Use --limit 0 to see them all.");
+  }
+
   jsonLine(value: unknown): void {
     this.write(`${jsonText(value)}\n`);
   }
@@ -78,11 +89,6 @@ export class Output {
   error({ code, message, hint }: ReverieError): void {
     if (this.isJson) this.jsonLine({ error: { code, message, hint } });
     else this.#complain(this.#noticeStyle.red("error:"), message, hint);
-  }
-
-  /** Says that a list goes on. */
-  more(isMore: boolean): void {
-    if (isMore) this.notice("There are more. Use --limit 0 to see them all.");
   }
 
   #complain(prefix: string, message: string, hint = ""): void {

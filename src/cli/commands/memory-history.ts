@@ -36,11 +36,8 @@ const diff: Command = {
   async run({ reverie, out }, from: string, to?: string) {
     const changes = reverie.memory.diff(from, to);
     const { changeLines } = await import("../render/changes.ts");
-    out.result(changes, () => changeLines(changes, out.style));
-    if (changes.length === 0 && !out.isJson)
-      out.notice(
-        `No note differs. \`reverie memory show ${from}\` shows that revision's own change.`,
-      );
+    const ifEmpty = `No note differs. \`reverie memory show ${from}\` shows that revision's own change.`;
+    out.list({ items: changes }, () => changeLines(changes, out.style), ifEmpty);
   },
 };
 
@@ -105,12 +102,10 @@ export function listRevisions(
   memory: Memory,
   filter: HistoryFilter = {},
 ): void {
-  const { items, more } = memory.history({ ...page, ...filter, scope: flags.scope });
+  const found = memory.history({ ...page, ...filter, scope: flags.scope });
   const isWhole = !Object.values(filter).some(Boolean);
-  out.result(items, () => revisionTable(out, items, isWhole));
-  if (items.length === 0 && !out.isJson)
-    out.notice(isWhole ? "Memory has no history yet." : "No change matches.");
-  out.more(more);
+  const ifEmpty = isWhole ? "Memory has no history yet." : "No change matches.";
+  out.list(found, () => revisionTable(out, found.items, isWhole), ifEmpty);
 }
 
 export async function showRevision({ reverie, out }: Invocation, selector: string): Promise<void> {

@@ -1,4 +1,5 @@
 import { hasCode } from "../../base/errors.ts";
+import type { Page } from "../../base/page.ts";
 import { oneLine, plural, printable } from "../../base/text.ts";
 import { memoryMarkdown } from "../../memory/export.ts";
 import type { Memory } from "../../memory/memory.ts";
@@ -114,12 +115,11 @@ const search: Command = {
   flags: ["scope", "limit"],
   examples: ["memory search deploy staging"],
   async run({ reverie, out, flags, page }, ...words) {
-    const { items, more } = await reverie.memory.search(words.join(" "), {
+    const found = await reverie.memory.search(words.join(" "), {
       ...page,
       scope: flags.scope,
     });
-    showNotes(out, items, "No note matches.");
-    out.more(more);
+    showNotes(out, found, "No note matches.");
   },
 };
 
@@ -195,21 +195,19 @@ export const memoryCommands = [
 ];
 
 export function listNotes({ out, flags, page }: Invocation, memory: Memory): void {
-  const { items, more } = memory.list({ ...page, scope: flags.scope, all: flags.all });
-  showNotes(out, items, "There are no notes. `reverie memory add TEXT` saves one.");
-  out.more(more);
+  const found = memory.list({ ...page, scope: flags.scope, all: flags.all });
+  showNotes(out, found, "There are no notes. `reverie memory add TEXT` saves one.");
 }
 
-function showNotes(out: Output, notes: readonly Note[], ifNone: string): void {
+function showNotes(out: Output, found: Page<Note>, ifEmpty: string): void {
   const rows = () =>
-    notes.map(({ id, type, pinned, created_at, description }) => [
+    found.items.map(({ id, type, pinned, created_at, description }) => [
       id,
       pinned ? `${type}, pinned` : type,
       ago(created_at),
       description,
     ]);
-  out.result(notes, () => table(out, ["ID", "TYPE", "ADDED", "NOTE"], rows()));
-  if (notes.length === 0 && !out.isJson) out.notice(ifNone);
+  out.list(found, () => table(out, ["ID", "TYPE", "ADDED", "NOTE"], rows()), ifEmpty);
 }
 
 function showNote(out: Output, note: Note): void {

@@ -18,8 +18,8 @@ const list: Command = {
         name,
         [...folders, remote].filter(Boolean).join(", "),
       ]);
-    out.result(projects, () => table(out, ["", "ID", "NAME", "WHERE"], rows()));
-    if (projects.length === 0 && !out.isJson) out.notice("No project has any history yet.");
+    const render = () => table(out, ["", "ID", "NAME", "WHERE"], rows());
+    out.list({ items: projects }, render, "No project has any history yet.");
   },
 };
 

@@ -18,14 +18,13 @@ const list: Command = {
   examples: ["sessions", "sessions --all --limit 0 --json"],
   async run({ reverie, out, flags, page }) {
     const { all, removed, children } = flags;
-    const { items, more } = await reverie.sessions.list({ ...page, all, removed, children });
-    out.result(items, () => sessionTable(out, items));
-    if (items.length === 0 && !out.isJson) {
-      out.notice(
-        `There are no ${removed ? "removed " : ""}sessions${all ? "" : " in this project; --all covers every project"}.`,
-      );
-    }
-    out.more(more);
+    const found = await reverie.sessions.list({ ...page, all, removed, children });
+    const where = all ? "" : " in this project; --all covers every project";
+    out.list(
+      found,
+      () => sessionTable(out, found.items),
+      `There are no ${removed ? "removed " : ""}sessions${where}.`,
+    );
   },
 };
 
@@ -68,17 +67,16 @@ const log: Command = {
   flags: ["limit"],
   examples: ["sessions log fix-login-12"],
   async run({ reverie, out, page }, selector: string) {
-    const { items, more } = (await reverie.sessions.read(selector)).turns(page);
+    const turns = (await reverie.sessions.read(selector)).turns(page);
     const rows = () =>
-      items.map(({ node_id, seq, at, settlement, prompt }) => [
+      turns.items.map(({ node_id, seq, at, settlement, prompt }) => [
         node_id.slice(0, 10),
         String(seq),
         ago(at),
         settlement,
         prompt,
       ]);
-    out.result(items, () => table(out, ["NODE", "SEQ", "SETTLED", "AS", "PROMPT"], rows()));
-    out.more(more);
+    out.list(turns, () => table(out, ["NODE", "SEQ", "SETTLED", "AS", "PROMPT"], rows()));
   },
 };
 
