@@ -1,6 +1,7 @@
 import { hasCode, messageOf } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import type { OnWarning } from "../base/warning.ts";
+import { DEFAULT_CONTEXT_WINDOW } from "../config/keys.ts";
 import type { Memory } from "../memory/memory.ts";
 import type { Recall } from "../memory/recall.ts";
 import { textOf, type SessionEvent } from "../sessions/events.ts";
@@ -15,7 +16,7 @@ import { labelSession, wantsLabel } from "./labeller.ts";
 import { ModelError, type Model, type ModelRequest } from "./model.ts";
 import { resultOf, type TurnResult } from "./result.ts";
 import { textTokens } from "./tokens.ts";
-import { checkPromptFits, DEFAULT_CONTEXT_WINDOW, fitToBudget, requestBudget } from "./window.ts";
+import { checkPromptFits, fitToBudget, requestBudget } from "./window.ts";
 
 /** What a turn reports as it runs: its public events once they are durable, and progress between. */
 export type TurnProgress =

@@ -4,8 +4,6 @@ import { ReverieError } from "../base/errors.ts";
 import type { ContextMessage } from "../sessions/events.ts";
 import { messageTokens } from "./tokens.ts";
 
-export const DEFAULT_CONTEXT_WINDOW = 128_000;
-
 export interface Fitted {
   messages: ContextMessage[];
   /** How many old tool results were shortened. */

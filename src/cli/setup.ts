@@ -22,9 +22,10 @@ export async function setUp(
 ): Promise<Setup> {
   const stored = cli.reverie.configuration(session?.place.cwd).layers();
   const own = session ? [layerOf(session)] : [];
-  const { values: config } = resolveLayers([...stored, ...own, cli.overrides, ...chosen]);
+  const typed = [cli.overrides, ...chosen];
+  const { values: config } = resolveLayers([...stored, ...own, ...typed]);
   const asked: Partial<Config> = Object.fromEntries(
-    [cli.overrides, ...chosen].flatMap(({ values }) => Object.entries(values)),
+    typed.flatMap(({ values }) => Object.entries(values)),
   );
   if (session && config.mode !== session.mode) {
     cli.out.warn({

@@ -4,6 +4,7 @@ import { quote } from "../base/text.ts";
 import { MODES, PERMISSION_MODES } from "../sessions/events.ts";
 
 export const PROVIDERS = ["demo", "openai", "anthropic"] as const;
+export const DEFAULT_CONTEXT_WINDOW = 128_000;
 
 interface Key<T> {
   default: T;
@@ -60,7 +61,7 @@ const KEYS = {
   small_model: name,
   effort: name,
   base_url: url,
-  context_window: wholeNumber(256, 100_000_000, 128_000),
+  context_window: wholeNumber(256, 100_000_000, DEFAULT_CONTEXT_WINDOW),
   mode: oneOf(MODES, "solo"),
   permission_mode: oneOf(PERMISSION_MODES, "ask"),
   max_parts: wholeNumber(1, 128, 16),

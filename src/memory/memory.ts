@@ -95,11 +95,10 @@ export class Memory {
 
   /** The note as it is now, or as it was `at` a revision of its own scope. */
   get(selector: string, { at }: { at?: string | undefined } = {}): Note {
-    const trees =
-      at === undefined
-        ? this.#branches()
-        : [{ tree: treeOf(this.#store, this.revision(at).revision) }];
-    return findNote(this.#store, trees, selector);
+    const branches = this.#branches();
+    if (at === undefined) return findNote(this.#store, branches, selector);
+    const { revision } = findRevision(this.#store, branches, at);
+    return findNote(this.#store, [{ tree: treeOf(this.#store, revision) }], selector);
   }
 
   /** The notes that match `query` by BM25, best first. Any text is a valid query. */
@@ -182,8 +181,9 @@ export class Memory {
 
   /** What changed from one revision to another of the same scope, or to now. */
   diff(from: string, to?: string): NoteChange[] {
-    const start = findRevision(this.#store, this.#branches(), from);
-    const end = to === undefined ? undefined : findRevision(this.#store, this.#branches(), to);
+    const branches = this.#branches();
+    const start = findRevision(this.#store, branches, from);
+    const end = to === undefined ? undefined : findRevision(this.#store, branches, to);
     if (end && end.scope !== start.scope) {
       throw new ReverieError(
         "INVALID_INPUT",
@@ -193,7 +193,7 @@ export class Memory {
         },
       );
     }
-    const head = end?.revision ?? this.#store.ref(this.#ref(start.scope));
+    const head = end?.revision ?? branches.find(({ scope }) => scope === start.scope)?.head;
     return changesBetween(
       this.#store,
       treeOf(this.#store, start.revision),

@@ -118,9 +118,8 @@ export class Session {
   async configure(changes: Partial<Settings>): Promise<void> {
     const wanted = Object.entries(parseSettings(changes));
     await this.#inOrder(async () => {
-      const changed = wanted.filter(
-        ([key, value]) => this.settings[key as keyof Settings] !== value,
-      );
+      const { settings } = this.#recorder.state;
+      const changed = wanted.filter(([key, value]) => settings[key as keyof Settings] !== value);
       if (changed.length === 0) return;
       const subject = `Set ${changed.map(([key, value]) => `${key} ${value ?? "none"}`).join(", ")}`;
       await this.#recorder.note(
