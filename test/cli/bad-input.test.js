@@ -91,6 +91,23 @@ test("a full disk is named, and loses nothing", async () => {
   expect(log.map(({ prompt }) => prompt)).toEqual(["after", "before"]);
 });
 
+/** Root ignores permissions unless it gives up the capabilities to. */
+const asAnyone = (command) =>
+  process.getuid() === 0
+    ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search", ...command]
+    : command;
+
+test("importing a file that cannot be read fails with that reason", async () => {
+  const machine = newMachine();
+  const path = join(machine.project, "locked.jsonl");
+  writeFileSync(path, "{}", { mode: 0 });
+  const { status, stdout } = await machine.run(["import", path, "--json"], { wrap: asAnyone });
+  expect([status, JSON.parse(stdout).failed]).toEqual([
+    1,
+    [{ path, reason: "Permission to read it is denied." }],
+  ]);
+});
+
 test("a store that cannot be written can still be read", async () => {
   const machine = newMachine();
   const { session } = await machine.json(["run", "before"]);
@@ -98,9 +115,7 @@ test("a store that cannot be written can still be read", async () => {
     join(machine.home, path),
   );
   for (const path of paths) chmodSync(path, 0o500);
-  // Root ignores permissions unless it gives up the capability to.
-  const asAnyone = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override"] : [];
-  const options = { wrap: (command) => [...asAnyone, ...command] };
+  const options = { wrap: asAnyone };
   try {
     expect(await machine.json(["sessions"], options)).toMatchObject([{ id: session }]);
     expectError(await machine.run(["run", "after"], options), 1, /permission is denied/);
