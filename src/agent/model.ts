@@ -1,22 +1,36 @@
 import { ReverieError } from "../base/errors.ts";
-import type { ContextMessage, Usage } from "../sessions/events.ts";
+import type { ContextMessage, Json, ToolCallBlock, Usage } from "../sessions/events.ts";
+
+/** A tool, as a model is told of it. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema of type `object`. */
+  inputSchema: Record<string, Json>;
+}
 
 export interface ModelRequest {
   /** Stable for the life of a session, so that providers can cache it. */
   instructions: string;
   /** Background that seldom changes, such as memory. It follows the instructions. */
   background?: string;
-  /** The conversation. The last message is the user's. */
+  /** The conversation. It ends with the user's message, or with the results of tool calls. */
   messages: ContextMessage[];
-  /** Background for this prompt alone. It goes after the conversation, where it spoils no cache. */
+  /** Background for this turn alone. It follows the last user message, where it spoils no cache. */
   recalled?: string;
+  tools?: readonly ToolSpec[];
+  /** The model is to answer without calling any. They stay listed, so that a cache still holds. */
+  toolsForbidden?: boolean;
   effort?: string;
   signal?: AbortSignal;
 }
 
 export type ModelOutput =
   | { type: "text"; text: string }
-  | { type: "reasoning"; text: string }
+  /** A `signature` ends one block of reasoning, which its provider wants back with a tool's result. */
+  | { type: "reasoning"; text: string; signature?: string }
+  /** A whole call. Its name and input are unchecked; input that was not JSON comes as a string. */
+  | ToolCallBlock
   /** The provider refused the request for now; it is sent again after `delayMs`. */
   | { type: "retry"; reason: string; delayMs: number }
   /** The wait after a `retry` is over. The request goes out once the next output is asked for. */

@@ -14,7 +14,7 @@ export function messageTokens({ content }: ContextMessage): number {
   let total = content.length * TOKENS_PER_BLOCK;
   for (const block of content) {
     if (block.type === "image") total += TOKENS_PER_IMAGE;
-    else if (block.type === "text") total += textTokens(block.text);
+    else if ("text" in block) total += textTokens(block.text);
     else if (block.type === "tool_result") total += textTokens(block.output);
     else total += textTokens(JSON.stringify(block.input));
   }

@@ -29,7 +29,7 @@ export interface ImageBlock {
   data: string;
 }
 
-/** A model's own reasoning. It is private: stored, but never exported or sent to a model. */
+/** A model's own reasoning. It is private: never exported, and sent back only within its turn. */
 export interface ReasoningBlock {
   type: "reasoning";
   text: string;
@@ -141,7 +141,7 @@ export type SessionEvent =
  */
 export type ContextMessage =
   | { role: "user"; content: (TextBlock | ImageBlock)[] }
-  | { role: "assistant"; content: (TextBlock | ToolCallBlock)[] }
+  | { role: "assistant"; content: (TextBlock | ToolCallBlock | ReasoningBlock)[] }
   | { role: "tool"; content: (ToolResultBlock | ImageBlock)[] };
 
 export type MessageEvent = Extract<LoggedEvent, { type: "message" }>;
