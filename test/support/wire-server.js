@@ -10,7 +10,9 @@ import { json } from "node:stream/consumers";
  * @typedef {object} Step
  * @property {string} [text] The answer, streamed a word at a time.
  * @property {string} [reasoning] Streamed before the answer.
- * @property {string} [stop] The finish reason, in the provider's own words.
+ * @property {Thought[]} [thinking] Blocks of reasoning, in place of the one that `reasoning` makes.
+ * @property {Call[]} [calls] Tool calls, streamed in fragments after the text.
+ * @property {string} [stop] The finish reason, in the provider's own words. By default it fits.
  * @property {{input?, output?, cacheRead?, cacheWrite?}} [usage] `input` is the uncached part.
  * @property {boolean} [cut] After the text, break the connection.
  * @property {boolean} [end] After the text, end the response cleanly with no terminal event.
@@ -24,11 +26,28 @@ import { json } from "node:stream/consumers";
  * @property {Record<string, string>} [headers]
  */
 
+/**
+ * @typedef {object} Thought Only Anthropic's format signs or redacts one.
+ * @property {string} [text]
+ * @property {string | null} [signature] Made up by default; `null` for none.
+ * @property {string} [redacted] The data of a redacted block.
+ *
+ * @typedef {object} Call
+ * @property {string} [name]
+ * @property {unknown} [input]
+ * @property {string} [arguments] Sent as it is, in place of `input`.
+ * @property {string | null} [id] Made up by default; `null` for none.
+ * @property {string} [signature] Gemini's thought signature, in Chat Completions.
+ * @property {Thought[]} [thinking] Comes just before this call, in Anthropic's format.
+ */
+
 export async function startWireServer({ port = 0 } = {}) {
   const requests = [];
   const steps = [];
   const arrivals = new EventEmitter();
   const closings = [];
+  const issued = new Issued();
+  let answer = () => undefined;
 
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => undefined);
@@ -38,8 +57,9 @@ export async function startWireServer({ port = 0 } = {}) {
 
     const format = FORMATS[request.url.split("?")[0]];
     if (!format) return response.writeHead(404).end("404 page not found");
-    const fault = findFault(format, body);
-    respond(response, format, body, fault ? { status: 400, message: fault } : steps.shift());
+    const fault = findFault(format, body, issued);
+    const step = fault ? { status: 400, message: fault } : (steps.shift() ?? (await answer(body)));
+    respond(response, format, body, issued.complete(step ?? { text: "ok" }));
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
 
@@ -48,6 +68,8 @@ export async function startWireServer({ port = 0 } = {}) {
     requests,
     /** Queues one {@link Step} for each valid request. With none queued, the answer is "ok". */
     script: (...added) => void steps.push(...added),
+    /** With no step queued, `choose(body)` gives the {@link Step}, or a promise of it. */
+    answerWith: (choose) => void (answer = choose),
     async received(count) {
       while (requests.length < count) await once(arrivals, "request");
     },
@@ -61,9 +83,51 @@ export async function startWireServer({ port = 0 } = {}) {
   };
 }
 
-function respond(response, format, request, step = { text: "ok" }) {
+/** Makes up ids and signatures, and remembers them to check what comes back. */
+class Issued {
+  #count = 0;
+  /** Every signed or redacted block, as JSON. */
+  thoughts = new Set();
+  /** Each call's id, the blocks that preceded it in its answer, and its own signature. */
+  #calls = [];
+
+  /** Whether a call with this id had this `value`. One that was never made here may have any. */
+  allows(id, field, value) {
+    const made = this.#calls.filter((call) => call.id === id);
+    return made.length === 0 || made.some((call) => call[field] === value);
+  }
+
+  complete(step) {
+    const before = [];
+    const sign = (thoughts = []) =>
+      thoughts.map(({ text = "", signature = `sig/${++this.#count}==`, redacted }) => {
+        const thought = { text, signature, redacted };
+        if (signature === null) return thought;
+        const block = redacted
+          ? { type: "redacted_thinking", data: redacted }
+          : { type: "thinking", thinking: text, signature };
+        before.push(fingerprint(block));
+        this.thoughts.add(fingerprint(block));
+        return thought;
+      });
+
+    const thinking = sign(step.thinking ?? (step.reasoning ? [{ text: step.reasoning }] : []));
+    const calls = (step.calls ?? []).map(({ id = `wire_${++this.#count}`, ...call }) => {
+      const own = sign(call.thinking);
+      this.#calls.push({ id, thoughts: before.join(), signature: call.signature });
+      const raw = call.arguments ?? JSON.stringify(call.input ?? {});
+      return { ...call, id: id ?? undefined, arguments: raw, thinking: own };
+    });
+    return { ...step, thinking, calls };
+  }
+}
+
+const fingerprint = ({ type, thinking, signature, data }) =>
+  JSON.stringify([type, thinking, signature, data]);
+
+function respond(response, format, request, step) {
   if (step.reset) return response.destroy();
-  if (step.hang && step.text === undefined) return;
+  if (step.hang && step.text === undefined && step.calls.length === 0) return;
   if (step.status) {
     const error = { type: step.type ?? "api_error", message: step.message ?? "Scripted failure." };
     response.writeHead(step.status, { "content-type": "application/json", ...step.headers });
@@ -85,17 +149,28 @@ function respond(response, format, request, step = { text: "ok" }) {
 }
 
 const words = (text = "") => text.match(/\S+\s*|\s+/g) ?? [];
+const fragments = (raw) => raw.match(/.{1,7}/gsu) ?? [];
 
 const chatCompletions = {
   frame: (event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`,
   error: ({ type, message }) => ({ error: { message, type, param: null, code: type } }),
 
-  events({ text, reasoning, stop = "stop", usage }, request) {
+  events({ text, thinking, calls, stop = calls.length ? "tool_calls" : "stop", usage }, request) {
     const head = { id: "chatcmpl-1", object: "chat.completion.chunk", model: request.model };
     const chunk = (delta, finish_reason = null) => ({
       ...head,
       choices: [{ index: 0, delta, finish_reason }],
     });
+    const callDeltas = ({ id, name, arguments: raw, signature }, index) => [
+      {
+        index,
+        id,
+        type: "function",
+        function: { name, arguments: "" },
+        ...(signature && { extra_content: { google: { thought_signature: signature } } }),
+      },
+      ...fragments(raw).map((part) => ({ index, function: { arguments: part } })),
+    ];
     const totals = {
       prompt_tokens: usage.input + usage.cacheRead + usage.cacheWrite,
       completion_tokens: usage.output,
@@ -104,8 +179,11 @@ const chatCompletions = {
     return {
       opening: [
         chunk({ role: "assistant", content: "" }),
-        ...words(reasoning).map((word) => chunk({ reasoning_content: word })),
+        ...thinking
+          .flatMap((thought) => words(thought.text))
+          .map((word) => chunk({ reasoning_content: word })),
         ...words(text).map((word) => chunk({ content: word })),
+        ...calls.flatMap(callDeltas).map((delta) => chunk({ tool_calls: [delta] })),
       ],
       closing: [
         chunk({}, stop),
@@ -116,7 +194,16 @@ const chatCompletions = {
   },
 
   /** OpenAI's rules, and those that strict chat templates add. */
-  *faults({ messages }) {
+  *faults({ messages, tools, tool_choice }, issued) {
+    if (tools?.length === 0) yield "tools must not be empty";
+    if (tools?.some(({ type }) => type !== "function")) yield "a tool must be a function";
+    const definitions = (tools ?? []).map((tool) => [
+      tool.function?.name,
+      tool.function?.parameters,
+    ]);
+    yield* toolFaults(definitions, tool_choice);
+
+    const lastUser = messages.findLastIndex(({ role }) => role === "user");
     const ids = new Set();
     const open = new Set();
     for (const [index, message] of messages.entries()) {
@@ -130,7 +217,11 @@ const chatCompletions = {
         if (!open.delete(message.tool_call_id)) yield "a tool message must answer a tool call";
         if (typeof content !== "string") yield "a tool message holds only text";
       } else if (open.size > 0) yield "tool calls must be followed by their tool messages";
-      for (const { id, function: call } of calls) {
+      for (const { id, function: call, extra_content } of calls) {
+        const signature = extra_content?.google?.thought_signature;
+        if ((signature || index > lastUser) && !issued.allows(id, "signature", signature)) {
+          yield "a function call's thought_signature is missing or invalid";
+        }
         if (!id || id.length > 40 || ids.has(id)) yield "tool call ids are short and unique";
         if (!TOOL_NAME.test(call.name)) yield "invalid function name";
         if (!isObject(JSON.parse(call.arguments))) yield "arguments must be a JSON object";
@@ -151,18 +242,30 @@ const anthropicMessages = {
   frame: (event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
   error: (error) => ({ type: "error", error }),
 
-  events({ text, reasoning, stop = "end_turn", usage }, request) {
-    const block = (index, type, content) => [
-      { type: "content_block_start", index, content_block: { type, [type]: "" } },
-      ...words(content).map((word) => ({
-        type: "content_block_delta",
-        index,
-        delta: { type: `${type}_delta`, [type]: word },
-      })),
-      { type: "content_block_stop", index },
+  events({ text, thinking, calls, stop = calls.length ? "tool_use" : "end_turn", usage }, request) {
+    const deltas = (type, field, parts) => parts.map((part) => ({ type, [field]: part }));
+    const thought = ({ text, signature, redacted }) =>
+      redacted
+        ? [{ type: "redacted_thinking", data: redacted }]
+        : [
+            { type: "thinking", thinking: "" },
+            ...deltas("thinking_delta", "thinking", words(text)),
+            ...deltas("signature_delta", "signature", signature ? [signature] : []),
+          ];
+    const use = ({ id, name, arguments: raw }) => [
+      { type: "tool_use", id, name, input: {} },
+      ...deltas("input_json_delta", "partial_json", ["", ...fragments(raw)]),
     ];
-    const thinking = reasoning ? block(0, "thinking", reasoning) : [];
-    const answer = block(reasoning ? 1 : 0, "text", text);
+    const said = [{ type: "text", text: "" }, ...deltas("text_delta", "text", words(text))];
+    const answer = [
+      ...thinking.map(thought),
+      ...(text || calls.length === 0 ? [said] : []),
+      ...calls.flatMap((call) => [...call.thinking.map(thought), use(call)]),
+    ].flatMap(([content_block, ...rest], index) => [
+      { type: "content_block_start", index, content_block },
+      ...rest.map((delta) => ({ type: "content_block_delta", index, delta })),
+      { type: "content_block_stop", index },
+    ]);
     const message = {
       id: "msg_1",
       type: "message",
@@ -177,12 +280,7 @@ const anthropicMessages = {
       },
     };
     return {
-      opening: [
-        { type: "message_start", message },
-        { type: "ping" },
-        ...thinking,
-        ...answer.slice(0, -1),
-      ],
+      opening: [{ type: "message_start", message }, { type: "ping" }, ...answer.slice(0, -1)],
       closing: [
         answer.at(-1),
         {
@@ -196,7 +294,10 @@ const anthropicMessages = {
   },
 
   /** Anthropic's rules, and those that gateways in front of it add. */
-  *faults({ messages, system = [], tools = [], max_tokens, thinking }) {
+  *faults({ messages, system = [], tools = [], tool_choice, max_tokens, thinking }, issued) {
+    const definitions = tools.map((tool) => [tool.name, tool.input_schema]);
+    yield* toolFaults(definitions, tool_choice?.type);
+    yield* thinkingFaults(messages, issued);
     if (!(max_tokens > (thinking?.budget_tokens ?? 0))) yield "max_tokens is missing or too small";
     const blocks = [...system, ...messages.flatMap((message) => message.content)];
     if (blocks.filter((block) => block.cache_control).length > 4) yield "too many cache_control";
@@ -228,6 +329,38 @@ const anthropicMessages = {
   },
 };
 
+function* toolFaults(definitions, choice) {
+  if (choice && definitions.length === 0) yield "tool_choice needs `tools`";
+  if (choice && choice !== "auto" && choice !== "none") yield "unexpected tool_choice";
+  const names = new Set();
+  for (const [name = "", schema] of definitions) {
+    if (!TOOL_NAME.test(name) || names.has(name)) yield "tool names are plain and unique";
+    if (schema?.type !== "object") yield "a tool's schema must be of type object";
+    names.add(name);
+  }
+}
+
+/** Thinking must come back as it was sent. Within the running turn, all of it must. */
+function* thinkingFaults(messages, issued) {
+  const turnStart = messages.findLastIndex(
+    ({ role, content }) => role === "user" && content.some(({ type }) => type === "text"),
+  );
+  const isThought = (block) => /thinking$/.test(block?.type);
+  for (const [index, { content }] of messages.entries()) {
+    if (isThought(content.at(-1))) yield "the final block of a message cannot be thinking";
+    const before = [];
+    for (const block of content) {
+      if (isThought(block)) {
+        if (!issued.thoughts.has(fingerprint(block))) yield "invalid signature in thinking block";
+        if (block.cache_control) yield "thinking cannot have cache_control";
+        before.push(fingerprint(block));
+      }
+      if (index < turnStart || block.type !== "tool_use") continue;
+      if (!issued.allows(block.id, "thoughts", before.join())) yield "thinking cannot be modified";
+    }
+  }
+}
+
 const FORMATS = { "/v1/chat/completions": chatCompletions, "/v1/messages": anthropicMessages };
 const TOOL_NAME = /^[\w-]{1,64}$/;
 const MAGIC = {
@@ -237,12 +370,12 @@ const MAGIC = {
   "image/webp": "RIFF",
 };
 
-function findFault(format, body) {
+function findFault(format, body, issued) {
   if (!body?.model || !body.messages?.length || !body.stream) {
     return "model, messages and stream are required";
   }
   if (!isWellFormed(body)) return "the body is not valid JSON: lone surrogate in string";
-  return format.faults(body).next().value;
+  return format.faults(body, issued).next().value;
 }
 
 function isWellFormed(value) {

@@ -1,9 +1,10 @@
 import { createAnthropic, type AnthropicLanguageModelOptions } from "@ai-sdk/anthropic";
-import { jsonSchema } from "ai";
 import { quote } from "../../base/text.ts";
 import { ModelError } from "../model.ts";
-import type { Dialect, SdkCall } from "./dialect.ts";
-import { afterword, conversation, systemTexts } from "./history.ts";
+import { offer, type Dialect, type SdkMessage } from "./dialect.ts";
+import { conversation, systemTexts } from "./history.ts";
+import { fieldsOf, isName, mending, UNNAMED, type Fields } from "./mend.ts";
+import { proofOf } from "./signatures.ts";
 
 const CACHE_BREAKPOINT = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
@@ -16,44 +17,62 @@ type Thinking = Pick<AnthropicLanguageModelOptions, "thinking" | "effort">;
 const TAKES_BUDGET = /claude-(3|[a-z]+-4(-[015](?!\d)|-\d{8}|@|$))/;
 
 /** Gateways refuse past tool calls unless some tool is defined. This one can never be called. */
-const NO_TOOLS = {
-  tools: {
-    unavailable: {
+const NO_TOOLS = offer({
+  tools: [
+    {
+      name: "unavailable",
       description: "No tool can be called in this turn.",
-      inputSchema: jsonSchema({ type: "object", properties: {} }),
+      inputSchema: { type: "object", properties: {} },
     },
-  },
-  toolChoice: "none",
-} satisfies Partial<SdkCall>;
+  ],
+  toolsForbidden: true,
+});
 
 export const dialect: Dialect = {
   efforts: Object.keys(THINKING_BUDGETS),
 
   // A blank key, unlike a missing one, keeps the SDK from looking in the environment.
-  open: (model, baseURL, fetch) => createAnthropic({ baseURL, fetch, apiKey: "" }).messages(model),
+  open: (model, baseURL, fetch) =>
+    createAnthropic({ baseURL, fetch: mending(fetch, mendCall), apiKey: "" }).messages(model),
 
   phrase(model, request) {
-    const messages = conversation(request.messages);
+    const system = systemTexts(request).map((content): SdkMessage => ({ role: "system", content }));
+    const { messages, lastPrompt } = conversation(request, {
+      // Past the prompt's breakpoint, since the next turn will not repeat it.
+      recalledApart: true,
+      reasoningOptions,
+    });
+    // Four at most. The next turn reuses the prefix up to the prompt, and the next step all of it.
+    const lastStep = request.messages.at(-1)?.role === "user" ? undefined : messages.at(-1);
+    for (const message of [...system, lastPrompt, lastStep]) {
+      if (message) message.providerOptions = CACHE_BREAKPOINT;
+    }
+
     const thinking = request.effort ? thinkingOptions(model, request.effort) : {};
+    const needsPlaceholder = !request.tools?.length && messages.some(({ role }) => role === "tool");
     return {
-      system: systemTexts(request).map((content) => ({
-        role: "system",
-        content,
-        providerOptions: CACHE_BREAKPOINT,
-      })),
-      messages: [
-        ...messages.map((message) =>
-          message === messages.at(-1) ? { ...message, providerOptions: CACHE_BREAKPOINT } : message,
-        ),
-        // Past the breakpoint, since the next request will not repeat it.
-        ...afterword(request).flatMap((message) => conversation([message])),
-      ],
+      prompt: [...system, ...messages],
       maxOutputTokens: outputLimit(model, thinking),
-      providerOptions: { anthropic: thinking },
-      ...(messages.some(({ role }) => role === "tool") && NO_TOOLS),
+      // Calls are only used whole, so there is no need for a field that gateways may not know.
+      providerOptions: { anthropic: { ...thinking, toolStreaming: false } },
+      ...(needsPlaceholder ? NO_TOOLS : offer(request)),
     };
   },
 };
+
+/** Anthropic takes back only the thinking that it signed. */
+function reasoningOptions(tagged: string | undefined): SdkMessage["providerOptions"] {
+  const signature = proofOf("thinking", tagged);
+  const redactedData = proofOf("redacted", tagged);
+  return signature || redactedData ? { anthropic: { signature, redactedData } } : undefined;
+}
+
+function mendCall(event: Fields): void {
+  const block = fieldsOf(event.content_block);
+  if (block.type !== "tool_use") return;
+  if (typeof block.id !== "string") block.id = "";
+  if (!isName(block.name)) block.name = UNNAMED;
+}
 
 function thinkingOptions(model: string, effort: string): Thinking {
   if (!isEffort(effort)) {

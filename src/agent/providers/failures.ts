@@ -7,6 +7,7 @@ import { oneLine, quote } from "../../base/text.ts";
 import { ModelError } from "../model.ts";
 import { redact, type Endpoint } from "./endpoint.ts";
 import type { Exchange } from "./exchange.ts";
+import { FeatureRefusal, type Feature } from "./features.ts";
 import { PassingRefusal, retryAfter } from "./retry.ts";
 
 export interface Target {
@@ -34,6 +35,7 @@ const TRY_AGAIN = "Try again; if it keeps happening, check the server's status a
 export function explainFailure(
   target: Target,
   exchange: Exchange,
+  sent: readonly Feature[],
   complaint?: Complaint,
 ): ModelError {
   const { endpoint } = target;
@@ -45,6 +47,11 @@ export function explainFailure(
   }
   if (response && (!response.ok || complaint?.status === 529)) {
     const status = response.ok ? 529 : response.status;
+    const lacked = sent.find(({ refusal }) => complaint && refusal.test(serverWords(complaint)));
+    if (lacked) {
+      const message = `${endpoint.host} ${lacked.consequence} (HTTP ${status})${said}`;
+      return new FeatureRefusal(message, lacked);
+    }
     return explainStatus(target, status, response.headers, complaint ?? { text: "" });
   }
   if (

@@ -2,7 +2,6 @@
  * Turns a context, which other agents may have written, into messages that every provider accepts.
  * How a block is repaired depends only on what precedes it, so a cached prefix stays the same.
  */
-import type { ImagePart, ModelMessage, TextPart, ToolCallPart, ToolResultPart } from "ai";
 import type {
   ContextMessage,
   ImageBlock,
@@ -11,9 +10,18 @@ import type {
   ToolResultBlock,
 } from "../../sessions/events.ts";
 import type { ModelRequest } from "../model.ts";
+import type { SdkMessage, SdkPart } from "./dialect.ts";
+import { UNNAMED } from "./mend.ts";
 
-type Part = TextPart | ImagePart | ToolCallPart | ToolResultPart;
+type Part<Type = SdkPart["type"]> = Extract<SdkPart, { type: Type }>;
 type Draft = { role: ContextMessage["role"]; content: Part[] };
+
+interface Style {
+  /** Whether what was recalled is a message of its own, or the end of the user's. */
+  recalledApart: boolean;
+  /** What the SDK needs to send back reasoning with this signature. Without any, it is left out. */
+  reasoningOptions(signature: string | undefined): SdkMessage["providerOptions"];
+}
 
 /** The formats that both vendors read, by how their base64 begins. Labels are often wrong. */
 const IMAGE_SIGNATURES = [
@@ -29,15 +37,14 @@ export function systemTexts({ instructions, background = "" }: ModelRequest): st
   return [instructions, background].filter(hasSubstance).map(wellFormed);
 }
 
-/** What was recalled, as a message to follow the conversation. */
-export function afterword({ recalled = "" }: ModelRequest): ContextMessage[] {
-  return hasSubstance(recalled)
-    ? [{ role: "user", content: [{ type: "text", text: recalled }] }]
-    : [];
-}
-
-/** Begins with the user, never repeats a role, and does not end with the assistant. */
-export function conversation(context: readonly ContextMessage[]): ModelMessage[] {
+/**
+ * Begins with the user, does not end with the assistant, and repeats no role but for what was
+ * recalled. That follows `lastPrompt`, the message in which the user's last one ends.
+ */
+export function conversation(
+  { messages: context, recalled = "" }: ModelRequest,
+  style: Style,
+): { messages: SdkMessage[]; lastPrompt: SdkMessage | undefined } {
   const drafts: Draft[] = [];
   const calls = new ToolCalls();
 
@@ -49,16 +56,26 @@ export function conversation(context: readonly ContextMessage[]): ModelMessage[]
       return;
     }
     // Chat Completions gives the assistant one text, and some servers give the user only one.
+    // Text never moves ahead of reasoning, whose signature may cover all that precedes it.
+    const movable = last.content.slice(last.content.findLastIndex(isReasoning) + 1);
     const before =
-      role === "assistant" ? last.content.find(({ type }) => type === "text") : last.content.at(-1);
+      role === "assistant" ? movable.find(({ type }) => type === "text") : last.content.at(-1);
     if (part.type === "text" && before?.type === "text") before.text += `\n\n${part.text}`;
     else last.content.push(part);
   }
 
-  for (const { role, content } of context) {
+  function addMessage({ role, content }: ContextMessage): void {
     const toolImages: ImageBlock[] = [];
-    for (const block of content) {
-      if (block.type === "tool_call") add(role, calls.call(block));
+    // A message cannot end in reasoning, as one does whose last call was cut off.
+    const end = content.findLastIndex((block) =>
+      block.type === "text" ? hasSubstance(block.text) : !isReasoning(block),
+    );
+    for (const block of content.slice(0, end + 1)) {
+      if (block.type === "reasoning") {
+        const providerOptions = style.reasoningOptions(block.signature);
+        if (!providerOptions) continue;
+        add(role, { type: "reasoning", text: wellFormed(block.text), providerOptions });
+      } else if (block.type === "tool_call") add(role, calls.call(block));
       else if (block.type === "tool_result") add(role, calls.result(block));
       else if (block.type === "image" && role === "tool") toolImages.push(block);
       else if (block.type === "image") add(role, image(block));
@@ -68,24 +85,43 @@ export function conversation(context: readonly ContextMessage[]): ModelMessage[]
     if (toolImages.length > 0) add("user", text("(Images returned by the tools above:)"));
     for (const block of toolImages) add("user", image(block));
   }
-  if ((drafts.at(-1)?.role ?? "assistant") === "assistant") add("user", text("(Empty message.)"));
+
+  function handOver(): void {
+    if ((drafts.at(-1)?.role ?? "assistant") === "assistant") add("user", text("(Empty message.)"));
+  }
+
+  const firstStep = context.findLastIndex(({ role }) => role === "user") + 1;
+  context.slice(0, firstStep).forEach(addMessage);
+  handOver();
+  const promptIndex = drafts.length - 1;
+  if (hasSubstance(recalled)) {
+    if (style.recalledApart) drafts.push({ role: "user", content: [text(recalled)] });
+    else add("user", text(recalled));
+  }
+  context.slice(firstStep).forEach(addMessage);
+  handOver();
 
   // Each part came from a block that `ContextMessage` allows for its role.
-  return drafts as ModelMessage[];
+  const messages = drafts as SdkMessage[];
+  return { messages, lastPrompt: messages[promptIndex] };
+}
+
+function isReasoning({ type }: { type: string }): boolean {
+  return type === "reasoning";
 }
 
 /** Gives each call an id that is plain, short and unique, and its result the same one. */
 class ToolCalls {
   readonly #taken = new Set<string>();
-  readonly #unanswered: { originalId: string; part: ToolCallPart }[] = [];
+  readonly #unanswered: { originalId: string; part: Part<"tool-call"> }[] = [];
 
-  call({ id, name, input }: ToolCallBlock): ToolCallPart {
+  call({ id, name, input }: ToolCallBlock): Part<"tool-call"> {
     let toolCallId = id;
     for (let n = this.#taken.size; !this.#isUsable(toolCallId); n++) toolCallId = `call_${n}`;
     this.#taken.add(toolCallId);
 
     const isObject = typeof input === "object" && input !== null && !Array.isArray(input);
-    const part: ToolCallPart = {
+    const part: Part<"tool-call"> = {
       type: "tool-call",
       toolCallId,
       toolName: toolName(name),
@@ -95,7 +131,7 @@ class ToolCalls {
     return part;
   }
 
-  result({ id, output, is_error }: ToolResultBlock): ToolResultPart {
+  result({ id, output, is_error }: ToolResultBlock): Part<"tool-result"> {
     const index = this.#unanswered.findIndex(({ originalId }) => originalId === id);
     const call = this.#unanswered[index]?.part;
     if (!call) throw new Error("a tool result in the context answers no call");
@@ -117,21 +153,21 @@ class ToolCalls {
 }
 
 function toolName(name: string): string {
-  const plain = name.replace(/[^\w-]/gu, "_").slice(0, 64) || "unnamed";
+  const plain = name.replace(/[^\w-]/gu, "_").slice(0, 64) || UNNAMED;
   // The Anthropic SDK looks names up in an ordinary object, and drops a call named "constructor".
   return plain in Object.prototype ? `${plain}_` : plain;
 }
 
 /** One image that the provider rejects would fail every later turn, so it becomes a note. */
-function image({ data }: ImageBlock): ImagePart | TextPart {
+function image({ data }: ImageBlock): Part<"file" | "text"> {
   const base64 = Buffer.from(data, "base64").toString("base64");
   const mediaType = IMAGE_SIGNATURES.find(([start]) => base64.startsWith(start))?.[1];
   if (!mediaType) return text("(An image was left out: it is not a PNG, JPEG, GIF or WebP.)");
   if (base64.length > LARGEST_IMAGE) return text("(An image was left out: it is too large.)");
-  return { type: "image", image: base64, mediaType };
+  return { type: "file", data: base64, mediaType };
 }
 
-function text(content: string): TextPart {
+function text(content: string): Part<"text"> {
   return { type: "text", text: wellFormed(content) };
 }
 

@@ -1,6 +1,7 @@
 import { ReverieError } from "../../base/errors.ts";
 import type { Model } from "../model.ts";
 import { resolveEndpoint, type RemoteProvider } from "./endpoint.ts";
+import { withFallbacks, type Feature } from "./features.ts";
 import { withRetries } from "./retry.ts";
 
 export interface RemoteModelOptions {
@@ -34,12 +35,17 @@ export async function connectModel(options: RemoteModelOptions): Promise<Model> 
     import("./attempt.ts"),
     provider === "openai" ? import("./openai.ts") : import("./anthropic.ts"),
   ]);
-  const target = { endpoint, model, dialect, idleTimeoutMs };
+  // What the server has refused is not sent again for as long as this model lives.
+  const lacking = new Set<Feature>();
+  const target = { endpoint, model, dialect, idleTimeoutMs, lacking };
   return {
     provider,
     name: model,
     host: new URL(endpoint.baseUrl).hostname,
     efforts: dialect.efforts,
-    stream: (request) => withRetries(() => attempt(target, request), maxRetries, request.signal),
+    stream(request) {
+      const send = () => withRetries(() => attempt(target, request), maxRetries, request.signal);
+      return withFallbacks(send, lacking, request.signal);
+    },
   };
 }
