@@ -13,11 +13,12 @@ const PAGE_ROWS = 250;
 const COMPACT_AFTER_ROWS = 500;
 /** Sorts after every key. */
 const LAST_CHARACTER = "\u{10ffff}";
+const AS_BYTES = { valueEncoding: "buffer" };
 
 /** Thrown on finding that a database contradicts itself. It is then rebuilt. */
 export class IndexDamage extends Error {}
 
-/** Sorted rows of JSON. */
+/** Sorted rows, each of JSON or an array of 32-bit numbers in this machine's byte order. */
 export class Table {
   rowsWritten = 0;
   readonly #level: Level;
@@ -29,6 +30,14 @@ export class Table {
   async getMany<T>(keys: string[]): Promise<(T | undefined)[]> {
     const values = await this.#level.getMany(keys);
     return values.map((value) => (value === undefined ? undefined : (JSON.parse(value) as T)));
+  }
+
+  /** Rows that were written as a `Uint32Array`, with nothing to parse. A missing one is empty. */
+  async getArrays(keys: string[]): Promise<Uint32Array[]> {
+    const values = await this.#level.getMany<string, Buffer>(keys, AS_BYTES);
+    return values.map((bytes) =>
+      bytes ? new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4) : new Uint32Array(),
+    );
   }
 
   /** The values of the rows whose keys start with `prefix`, a page at a time. */
@@ -54,6 +63,8 @@ export class Table {
     const batch = this.#level.batch();
     for (const [key, value] of rows) {
       if (value === undefined) batch.del(key);
+      else if (value instanceof Uint32Array)
+        batch.put(key, Buffer.from(value.buffer, value.byteOffset, value.byteLength), AS_BYTES);
       else batch.put(key, JSON.stringify(value));
     }
     await batch.write();
@@ -102,10 +113,12 @@ export async function withTable<T>(
 async function withLevel<T>(folder: string, work: (table: Table) => Promise<T>): Promise<T> {
   const { Level } = (await import("level")).default;
   const seal = intactSeal(folder);
-  if (!seal) await rm(folder, { recursive: true, force: true });
-  // LevelDB would make it readable by everyone.
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  const level = new Level(folder);
+  if (!seal) {
+    await rm(folder, { recursive: true, force: true });
+    // LevelDB would make it readable by everyone.
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+  }
+  const level = new Level(folder, { createIfMissing: !seal });
   await level.open();
   try {
     const table = new Table(level);

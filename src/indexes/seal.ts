@@ -3,7 +3,7 @@
  * process. So a database is opened only if its files are as they were when it was last closed.
  */
 
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { unlessMissing } from "../base/errors.ts";
@@ -13,6 +13,7 @@ export type Seal = ReadonlyMap<string, number>;
 
 const SEAL_FILE = "SEAL";
 const DATA_FILE = /^(CURRENT|MANIFEST-\d+|\d+\.\w+)$/;
+const scratch = Buffer.allocUnsafe(64 << 10);
 
 /** The seal of the database in `folder`, or `undefined` if it has none or it is broken. */
 export function intactSeal(folder: string): Seal | undefined {
@@ -33,9 +34,22 @@ function sealOf(folder: string, before: Seal | undefined): Seal {
     names.sort().map((name) => {
       // A table is never changed once it is written.
       const known = name.endsWith(".ldb") ? before?.get(name) : undefined;
-      return [name, known ?? crc32(readFileSync(join(folder, name)))];
+      return [name, known ?? checksumOf(join(folder, name))];
     }),
   );
+}
+
+/** Reading through one small buffer costs less than touching fresh memory for a whole table. */
+function checksumOf(path: string): number {
+  const file = openSync(path, "r");
+  try {
+    let checksum = 0;
+    for (let length; (length = readSync(file, scratch)) > 0;)
+      checksum = crc32(scratch.subarray(0, length), checksum);
+    return checksum;
+  } finally {
+    closeSync(file);
+  }
 }
 
 function encode(seal: Seal): string {

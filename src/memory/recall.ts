@@ -1,22 +1,24 @@
-import type { ObjectReader } from "../store/objects/object.ts";
+import { readAs, type ObjectReader, type Oid } from "../store/objects/object.ts";
 import type { Branch } from "./branches.ts";
-import { newestFirst, type Note } from "./note.ts";
-import { noteIn, notesIn } from "./notes.ts";
+import { decodeNote, newestFirst, type Note } from "./note.ts";
+import { notesIn } from "./notes.ts";
 
 export interface NoteHit {
   branch: Branch;
   id: string;
+  /** The note's file in the tree of `branch`. */
+  blob: Oid;
   score: number;
 }
 
 /** Answers about many notes at once, for the branches exactly as they are given. */
 export interface NoteIndex {
-  /** The pinned notes, and up to `limit` that match `query`, best first. */
+  /** How many notes there are, the pinned ones, and up to `limit` that match `query`, best first. */
   search(
     branches: Branch[],
     query: string,
     limit: number,
-  ): Promise<{ pinned: NoteHit[]; matches: NoteHit[] }>;
+  ): Promise<{ count: number; pinned: NoteHit[]; matches: NoteHit[] }>;
 }
 
 /** The notes for one turn. */
@@ -34,6 +36,7 @@ export interface Budget {
   pinned: number;
   /** What the others may. */
   others: number;
+  /** At least 1. */
   sizeOf: (note: Note) => number;
 }
 
@@ -47,12 +50,16 @@ export async function recall(
   prompt: string,
   budget: Budget,
 ): Promise<Recall> {
-  const everything = allWithin(reader, branches, budget);
+  const search = () => index.search(branches, prompt, MOST_MATCHES);
+  // Counting a vast memory is cheaper than reading until it overflows. A small one needs no index.
+  const early = seemsVast(reader, branches) ? await search() : undefined;
+  const mayFit = !early || early.count <= budget.others;
+  const everything = mayFit && allWithin(reader, branches, budget);
   // Oldest first, so that a new note only adds to the end of what is cached.
   if (everything)
     return { standing: everything.sort(newestFirst).reverse(), matches: [], crowdedOut: [] };
 
-  const hits = await index.search(branches, prompt, MOST_MATCHES);
+  const hits = early ?? (await search());
   const pinned = notesOf(reader, hits.pinned).sort(newestFirst);
   const standing = within(pinned, budget.pinned, budget.sizeOf);
   const given = new Set(standing.map(({ id }) => id));
@@ -73,7 +80,15 @@ export async function recall(
 }
 
 export function notesOf(reader: ObjectReader, hits: NoteHit[]): Note[] {
-  return hits.flatMap(({ branch, id }) => noteIn(reader, branch.tree, id) ?? []);
+  return hits.map(({ blob }) => decodeNote(readAs(reader, blob, "blob")));
+}
+
+/** Ids are random, so three that share a given two characters suggest thousands of notes. */
+function seemsVast(reader: ObjectReader, branches: Branch[]): boolean {
+  return branches.some(({ tree }) => {
+    const [, , third] = notesIn(reader, tree, "00");
+    return third !== undefined;
+  });
 }
 
 function allWithin(
