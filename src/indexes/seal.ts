@@ -30,10 +30,13 @@ export function writeSeal(folder: string, before: Seal | undefined): void {
 
 function sealOf(folder: string, before: Seal | undefined): Seal {
   const names = readdirSync(folder).filter((name) => DATA_FILE.test(name));
+  // A table is never changed once it is written. But closing abandons a compaction's tables, and the
+  // next opening gives their numbers out again. Those are all above the number of the log.
+  const log = [...(before?.keys() ?? [])].find((name) => name.endsWith(".log")) ?? "0";
+  const isSettledTable = (name: string) => name.endsWith(".ldb") && parseInt(name) < parseInt(log);
   return new Map(
     names.sort().map((name) => {
-      // A table is never changed once it is written.
-      const known = name.endsWith(".ldb") ? before?.get(name) : undefined;
+      const known = isSettledTable(name) ? before?.get(name) : undefined;
       return [name, known ?? checksumOf(join(folder, name))];
     }),
   );
