@@ -8,7 +8,9 @@ import { seal } from "./bytecode.cjs";
 
 /** Two packages have a compiled addon. Their JavaScript is bundled, and the addon stays put. */
 const ADDON_LOADERS = {
-  "classic-level": `module.exports = require("classic-level/binding.js");`,
+  // Bundling its finder, node-gyp-build, spares Node resolving and compiling three more files.
+  "classic-level": `module.exports = require("node-gyp-build")(require("node:path").dirname(
+    require.resolve("classic-level/package.json")));`,
   // Its own loader searches for several milliseconds, and always ends at this path.
   "fs-native-extensions": `module.exports = require(require("node:path").join(
     require.resolve("fs-native-extensions/package"), "../prebuilds",
@@ -30,7 +32,7 @@ const shared = {
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: ["classic-level/binding.js", "fs-native-extensions/package"],
+  external: ["classic-level/package.json", "fs-native-extensions/package"],
   plugins: [addons],
   logLevel: "warning",
 };
