@@ -3,11 +3,19 @@
 export { openReverie, type Reverie, type ReverieOptions } from "./library/reverie.ts";
 export type { ProjectDirectory } from "./library/project-directory.ts";
 
-export { ModelError, type Model, type ModelOutput, type ModelRequest } from "./agent/model.ts";
+export {
+  ModelError,
+  type Model,
+  type ModelOutput,
+  type ModelRequest,
+  type ToolSpec,
+} from "./agent/model.ts";
 export { demoModel } from "./agent/providers/demo.ts";
 export { connectModel, type RemoteModelOptions } from "./agent/providers/remote.ts";
 export type { TurnResult } from "./agent/result.ts";
-export type { RunOptions, TurnProgress } from "./agent/run-turn.ts";
+export type { Tuning } from "./agent/options.ts";
+export type { RunOptions, TurnProgress } from "./agent/turn-context.ts";
+export type { DreamOptions, DreamProgress, DreamReport } from "./agent/dreams/dreaming.ts";
 
 export {
   INTERRUPTION_MARKER,
@@ -16,7 +24,6 @@ export {
   type ImageBlock,
   type Json,
   type Message,
-  type Mode,
   type PermissionMode,
   type Place,
   type ReasoningBlock,
@@ -24,6 +31,7 @@ export {
   type SessionEvent,
   type Settings,
   type Settlement,
+  type SpeakerReason,
   type TextBlock,
   type ToolCallBlock,
   type ToolResultBlock,
@@ -45,9 +53,20 @@ export type { MemoryExport } from "./memory/export.ts";
 export type { HistoryFilter } from "./memory/history.ts";
 export type { NoteImportReport } from "./memory/import.ts";
 export type { Memory, NoteListOptions, ScopeOptions, ScopeStatus } from "./memory/memory.ts";
-export type { AddOptions, Note, NoteSource, NoteType, Scope } from "./memory/note.ts";
+export type { AddOptions, AnyNoteType, Note, NoteSource, NoteType, Scope } from "./memory/note.ts";
 export type { NoteChange } from "./memory/notes.ts";
 export type { Revision, RevisionKind } from "./memory/revisions.ts";
+export type { Change } from "./memory/changes.ts";
+export type { Refusal } from "./memory/dreams/commit.ts";
+export type { UndoOptions, UndoReport } from "./memory/dreams/undo.ts";
+export type { Conflict } from "./memory/merge.ts";
+export type { Part, PartChange } from "./memory/parts/membership.ts";
+export type { Mode } from "./memory/parts/modes.ts";
+export type { Parts } from "./memory/parts/parts.ts";
+export type { Identity, PartStatus, Relationship } from "./memory/parts/roster.ts";
+export type { Candidate } from "./memory/review/candidate.ts";
+export type { Candidates } from "./memory/review/candidates.ts";
+export type { WriteMode } from "./memory/review/queue.ts";
 export type { ImportOptions, ImportReport } from "./importers/import.ts";
 export type { Project, Workplace } from "./projects/projects.ts";
 

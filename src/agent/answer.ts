@@ -1,9 +1,13 @@
+import { Readable } from "node:stream";
 import { messageOf } from "../base/errors.ts";
-import type { Block, Usage } from "../sessions/events.ts";
+import type { ContextMessage, ToolCallBlock, Usage } from "../sessions/events.ts";
+import { isStorable } from "../sessions/validation.ts";
 import { ModelError, type Model, type ModelOutput, type ModelRequest } from "./model.ts";
 
-/** What a model said, and why it is not a whole answer if it is not. */
-export type Answer = { content: Block[] } & (
+type Said = Extract<ContextMessage, { role: "assistant" }>["content"];
+
+/** What a model said, in order, and why it is not a whole answer if it is not. */
+export type Answer = { content: Said } & (
   { usage: Usage; truncated: boolean } | { failure: unknown }
 );
 
@@ -18,17 +22,13 @@ export async function collectAnswer(
   request: ModelRequest,
   onOutput: (output: ModelOutput) => void | Promise<void> = () => {},
 ): Promise<Answer> {
-  const said = { reasoning: "", text: "" };
-  const content = () =>
-    (["reasoning", "text"] as const)
-      .filter((type) => said[type] !== "")
-      .map((type): Block => ({ type, text: said[type] }));
+  const content: Said = [];
   try {
     for await (const output of outputsOf(model, request)) {
       if (output.type === "finish") {
-        return { content: content(), usage: output.usage, truncated: output.truncated ?? false };
+        return { content, usage: output.usage, truncated: output.truncated ?? false };
       }
-      if (output.type === "text" || output.type === "reasoning") said[output.type] += output.text;
+      if (output.type !== "retry" && output.type !== "resend") extend(content, output);
       await onOutput(output);
     }
     throw new ModelError("PROVIDER", "The model's answer ended before it was whole.", {
@@ -36,8 +36,36 @@ export async function collectAnswer(
       dispatched: true,
     });
   } catch (failure) {
-    return { content: content(), failure };
+    return { content, failure };
   }
+}
+
+export function callsIn(content: Said): ToolCallBlock[] {
+  return content.filter((block) => block.type === "tool_call");
+}
+
+export function retryProgress({ reason, delayMs }: Extract<ModelOutput, { type: "retry" }>) {
+  return { type: "retry", reason, delay_ms: delayMs } as const;
+}
+
+/** Runs `ask` for each of `items`, at most `atOnce` at a time, and keeps their order. */
+export function inParallel<T, R>(
+  items: readonly T[],
+  atOnce: number,
+  ask: (item: T) => Promise<R>,
+): Promise<R[]> {
+  const options = { concurrency: atOnce, highWaterMark: items.length };
+  return Readable.from(items).map(ask, options).toArray() as Promise<R[]>;
+}
+
+function extend(content: Said, piece: Said[number]): void {
+  const last = content.at(-1);
+  if (piece.type === "tool_call") {
+    const { type, id, name, input } = piece;
+    content.push({ type, id, name, input: isStorable(input) ? input : "(not plain JSON)" });
+  } else if (last?.type === piece.type && !("signature" in last && last.signature)) {
+    Object.assign(last, piece, { text: last.text + piece.text });
+  } else if (piece.text !== "" || "signature" in piece) content.push({ ...piece });
 }
 
 /** Throws only `ModelError`s. Unless the model says otherwise, its request may have gone out. */

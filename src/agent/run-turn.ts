@@ -1,55 +1,26 @@
 import { hasCode, messageOf } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
-import type { OnWarning } from "../base/warning.ts";
-import { DEFAULT_CONTEXT_WINDOW } from "../config/keys.ts";
-import type { Memory } from "../memory/memory.ts";
-import type { Recall } from "../memory/recall.ts";
-import { textOf, type SessionEvent } from "../sessions/events.ts";
+import type { Identity } from "../memory/parts/roster.ts";
+import {
+  textOf,
+  type ContextMessage,
+  type EventBody,
+  type Message,
+  type SessionEvent,
+} from "../sessions/events.ts";
 import { publicEvents } from "../sessions/export/public-events.ts";
-import type { Session } from "../sessions/session.ts";
 import type { SettledTurn } from "../sessions/transcript.ts";
-import type { OpenTurn } from "../sessions/turn.ts";
 import { parseMessage, parsePrompt, type Prompt } from "../sessions/validation.ts";
-import { collectAnswer } from "./answer.ts";
-import { memoryBudget, memoryText } from "./background.ts";
+import { memoryBudget } from "./background.ts";
 import { labelSession, wantsLabel } from "./labeller.ts";
-import { ModelError, type Model, type ModelRequest } from "./model.ts";
+import { ModelError, type Model } from "./model.ts";
+import { withDefaults } from "./options.ts";
 import { resultOf, type TurnResult } from "./result.ts";
-import { textTokens } from "./tokens.ts";
-import { checkPromptFits, fitToBudget, requestBudget } from "./window.ts";
-
-/** What a turn reports as it runs: its public events once they are durable, and progress between. */
-export type TurnProgress =
-  | SessionEvent
-  | { type: "text_delta"; text: string }
-  | { type: "retry"; reason: string; delay_ms: number };
-
-export interface RunOptions {
-  model: Model;
-  /** Titles a new session after its first answer. */
-  smallModel?: Model | undefined;
-  /** Replaces reverie's own instructions to the model. */
-  instructions?: string | undefined;
-  /** Makes the call safe to repeat: see {@link Session.submit}. */
-  turnId?: string | undefined;
-  /** In tokens. 128,000 unless given. */
-  contextWindow?: number | undefined;
-  /** Aborting it interrupts the turn. */
-  signal?: AbortSignal | undefined;
-  onProgress?: ((progress: TurnProgress) => void) | undefined;
-}
-
-interface Surroundings {
-  session: Session;
-  memory: Memory;
-  warn: OnWarning;
-}
-
-const SPEAKER = "reverie";
-const INSTRUCTIONS =
-  "You are reverie, an assistant in a developer's terminal. Answer directly and accurately, in " +
-  "Markdown, and say so when you are unsure. You have no tools: if the conversation shows tool " +
-  "calls, another agent made them earlier, and you cannot make any now.";
+import { speak, type Speech } from "./speak.ts";
+import { Allowance } from "./tools/allowance.ts";
+import { rememberTools } from "./tools/remember.ts";
+import type { RunOptions, Surroundings, TurnContext } from "./turn-context.ts";
+import { checkPromptFits, requestBudget } from "./window.ts";
 
 /**
  * Answers one prompt. A turn that ends without an answer settles as interrupted, and the call then
@@ -57,68 +28,64 @@ const INSTRUCTIONS =
  */
 export function runTurn(
   surroundings: Surroundings,
-  prompt: Prompt,
-  options: RunOptions,
+  given: Prompt,
+  chosen: RunOptions,
 ): Promise<TurnResult> {
-  const { session } = surroundings;
+  const { session, memory } = surroundings;
   return session.supervise(async (leaving) => {
-    const content = parsePrompt(prompt);
-    const { contextWindow = DEFAULT_CONTEXT_WINDOW, turnId } = options;
-    checkPromptFits({ role: "user", content }, contextWindow);
-    const recall = await surroundings.memory.recall(
-      textOf(content),
-      memoryBudget(requestBudget(contextWindow)),
-    );
-    const notes = [...recall.standing, ...recall.matches].map(({ id }) => id);
-    const turn = await session.submit(content, { turnId, notes });
+    const prompt = parsePrompt(given);
+    const signal = chosen.signal ? AbortSignal.any([leaving, chosen.signal]) : leaving;
+    const options = withDefaults({ ...chosen, signal });
+    const { contextWindow, turnId } = options;
+    checkPromptFits({ role: "user", content: prompt }, contextWindow);
+    const target = targetOf(surroundings, options);
+    const recall = await memory.recall(textOf(prompt), memoryBudget(requestBudget(contextWindow)));
+    const skills = memory
+      .skills()
+      .filter(({ enabled }) => enabled)
+      .reverse();
+    const notes = [...skills, ...recall.standing, ...recall.matches].map(({ id }) => id);
+    const turn = await session.submit(prompt, { turnId, notes, to: target?.id });
     if (!turn.open) return resultOf(session.id, turn, true);
 
-    const signal = options.signal ? AbortSignal.any([leaving, options.signal]) : leaving;
-    const settled = await answer(surroundings, turn, recall, { ...options, signal });
-    if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(content));
+    if (recall.crowdedOut.length > 0) {
+      surroundings.warn({
+        message: `There was no room for ${plural(recall.crowdedOut.length, "older pinned note")}.`,
+        hint: "Unpin some with `reverie memory unpin`, or shorten them.",
+      });
+    }
+    const report = reporter(options);
+    const allowance = new Allowance(options.maxToolCalls);
+    const record = async (...events: EventBody[]) => report(await turn.note(events));
+    const context = { ...surroundings, turn, prompt, recall, skills, options, allowance, record };
+    const settled = await answer(context, target, report);
+    if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(prompt));
     return resultOf(session.id, settled, false);
   });
 }
 
+/** A repeated turn may name a part that has retired since it answered. */
+function targetOf({ session, memory }: Surroundings, { to, turnId }: RunOptions) {
+  if (to === undefined) return undefined;
+  const roster = memory.parts.roster(session.mode);
+  const isAnswered = turnId && session.read().turn(turnId)?.settlement === "completed";
+  return isAnswered ? roster.find(to) : roster.findActive(to);
+}
+
+/** Whatever goes wrong, the turn is settled before this returns or throws. */
 async function answer(
-  surroundings: Surroundings,
-  turn: OpenTurn,
-  recall: Recall,
-  options: RunOptions,
+  context: TurnContext,
+  target: Identity | undefined,
+  report: (events: Iterable<SessionEvent>) => void,
 ): Promise<SettledTurn> {
-  const { model, onProgress = () => {} } = options;
-  const report = (events: Iterable<SessionEvent>) => {
-    for (const event of publicEvents(events)) onProgress(event);
-  };
+  const { session, turn, options } = context;
   const reported = (settled: SettledTurn) => {
-    report(settled.events.slice(1));
+    report(settled.events);
     return settled;
   };
-
-  const { provider, name } = model;
-  const from = { role: "assistant", speaker: SPEAKER, provider, model: name } as const;
-  let request: ModelRequest;
-  try {
-    // A model whose name cannot be recorded must not be paid for an answer first.
-    parseMessage({ ...from, content: [] });
-    const transcript = surroundings.session.read();
-    report(transcript.events({ after: transcript.state.progress.next_seq - 2 }));
-    request = buildRequest(surroundings, transcript.context(), recall, options);
-  } catch (error) {
-    await turn.setDispatched(false).finally(() => turn.interrupt());
-    throw error;
-  }
-
-  const outcome = await collectAnswer(model, request, async (output) => {
-    await turn.setDispatched(output.type !== "retry");
-    if (output.type === "text") onProgress({ type: "text_delta", text: output.text });
-    if (output.type === "retry")
-      onProgress({ type: "retry", reason: output.reason, delay_ms: output.delayMs });
-  });
-
-  const { content } = outcome;
-  const giveUp = async (failure: unknown): Promise<never> => {
-    const cut = content.length > 0 ? [{ ...from, content, partial: true as const }] : [];
+  const giveUp = async (failure: unknown, said?: Message): Promise<never> => {
+    // Its usage may be the very thing that could not be recorded.
+    const cut = said?.content.length ? [{ ...said, usage: undefined, partial: true as const }] : [];
     try {
       if (failure instanceof ModelError) await turn.setDispatched(failure.dispatched);
     } finally {
@@ -127,48 +94,49 @@ async function answer(
     }
     throw failure;
   };
-  if ("failure" in outcome) return giveUp(outcome.failure);
-  const { usage, truncated } = outcome;
+
+  let conversation: ContextMessage[];
+  try {
+    // A model whose name cannot be recorded must not be paid for an answer first.
+    const { provider, name: model } = options.model;
+    parseMessage({ role: "assistant", provider, model, content: [] });
+    const transcript = session.read();
+    report(transcript.events({ after: transcript.state.progress.next_seq - 2 }));
+    conversation = transcript.context();
+  } catch (error) {
+    await turn.setDispatched(false).finally(() => turn.interrupt());
+    throw error;
+  }
+
+  const speech = await respond(context, conversation, target).catch(giveUp);
+  if ("failure" in speech) return giveUp(speech.failure, speech.cut);
+  const limit = { type: "limited", turn_id: turn.turn_id, reason: "tool-calls" } as const;
+  const closing = [...(context.allowance.isExceeded ? [limit] : []), ...(speech.closing ?? [])];
   return turn
-    .complete({ ...from, content, usage, ...(truncated && { truncated }) })
-    .then(reported, giveUp);
+    .completeWith(speech.last, closing)
+    .then(reported, (failure: unknown) => giveUp(failure, speech.last));
 }
 
-function buildRequest(
-  { session, warn }: Surroundings,
-  context: ModelRequest["messages"],
-  { standing, matches, crowdedOut }: Recall,
-  options: RunOptions,
-): ModelRequest {
-  const { instructions = INSTRUCTIONS, contextWindow = DEFAULT_CONTEXT_WINDOW, signal } = options;
-  const budget = requestBudget(contextWindow);
-  const [background, recalled] = [memoryText(standing), memoryText(matches)];
-  if (crowdedOut.length > 0) {
-    warn({
-      message: `There was no room for ${plural(crowdedOut.length, "older pinned note")}.`,
-      hint: "Unpin some with `reverie memory unpin`, or shorten them.",
-    });
-  }
+async function respond(
+  context: TurnContext,
+  conversation: ContextMessage[],
+  target: Identity | undefined,
+): Promise<Speech> {
+  if (context.session.mode === "solo")
+    return speak(context, conversation, { name: "reverie", tools: rememberTools(context) });
+  const { answerAsParts } = await import("./parts/answer.ts");
+  return answerAsParts(context, conversation, target);
+}
 
-  const room = budget - textTokens([instructions, background, recalled].join(""));
-  const { messages, shortened, omitted } = fitToBudget(context, room);
-  if (shortened + omitted > 0) {
-    const cuts = [
-      ...(shortened > 0 ? [`${plural(shortened, "old tool result")} shortened`] : []),
-      ...(omitted > 0 ? [`${plural(omitted, "old message")} left out`] : []),
-    ];
-    warn({
-      message: `To fit ${contextWindow} tokens, the model sees this conversation with ${cuts.join(" and ")}.`,
-      hint: "The transcript is whole. Raise context_window if the model takes more.",
-    });
-  }
-  return {
-    instructions,
-    background,
-    messages,
-    recalled,
-    effort: session.settings.effort ?? undefined,
-    signal,
+/** Passes each public event on once. */
+function reporter({ onProgress }: RunOptions): (events: Iterable<SessionEvent>) => void {
+  let reported = 0;
+  return (events) => {
+    for (const event of publicEvents(events)) {
+      if (event.seq <= reported) continue;
+      reported = event.seq;
+      onProgress?.(event);
+    }
   };
 }
 

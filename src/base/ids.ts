@@ -13,3 +13,19 @@ export function ulid(time: number, entropy: Uint8Array = randomBytes(16)): strin
   const digits = Uint8Array.from({ length: 10 }, (_, place) => (time / 32 ** (9 - place)) % 32);
   return base32(digits) + base32(entropy.subarray(0, 16));
 }
+
+/** Such as `note_809bx51fa51d`. Pass a hash as `entropy` to get the same id every time. */
+export function shortId(kind: string, entropy: Uint8Array = randomBytes(12)): string {
+  return `${kind}_${base32(entropy.subarray(0, 12)).toLowerCase()}`;
+}
+
+/** What follows the kind in a short id, or in the start of one that a person typed. */
+export function bareOf(selector: string): string {
+  return selector.toLowerCase().replace(/^[a-z]+_/, "");
+}
+
+/** Whether `selector`, with or without the kind, is the start of the short id `id`. */
+export function startsId(id: string, selector: string): boolean {
+  const typed = selector.toLowerCase();
+  return bareOf(typed) !== "" && (typed.includes("_") ? id : bareOf(id)).startsWith(typed);
+}

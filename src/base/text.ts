@@ -48,3 +48,10 @@ export function printable(text: string): string {
       return code < 0x20 ? String.fromCharCode(0x2400 + code) : "\ufffd";
     });
 }
+
+/** `text`, or if that is over `limit` characters, its start and its end. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const [start, end] = [text.slice(0, limit * 0.7), text.slice(text.length - limit * 0.25)];
+  return Buffer.from(`${start}\n[…]\n${end}`).toString();
+}

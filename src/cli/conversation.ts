@@ -1,19 +1,23 @@
+import { tuningOf } from "../agent/options.ts";
 import type { TurnResult } from "../agent/result.ts";
-import type { RunOptions } from "../agent/run-turn.ts";
+import type { RunOptions } from "../agent/turn-context.ts";
 import { checkPromptFits } from "../agent/window.ts";
 import { quote } from "../base/text.ts";
 import type { Config } from "../config/keys.ts";
 import type { Layer } from "../config/layers.ts";
+import type { Memory } from "../memory/memory.ts";
 import type { Settings } from "../sessions/events.ts";
 import type { Session } from "../sessions/session.ts";
 import { parsePrompt } from "../sessions/validation.ts";
+import { AutoDreams } from "./auto-dreams.ts";
 import { usageError } from "./command.ts";
 import type { Invocation } from "./invocation.ts";
-import { chooseSession } from "./session-choice.ts";
-import { setUp, type Setup } from "./setup.ts";
+import { chooseSession, memoryFor } from "./session-choice.ts";
+import { sayCostOfMode, setUp, type Setup } from "./setup.ts";
 
 /** The session that `run` or the prompt talks in, with the models that its configuration chooses. */
 export class Conversation {
+  readonly dreams: AutoDreams;
   readonly #cli: Invocation;
   readonly #source: "user" | "cli";
   /** A new session is made by its first prompt, so that leaving at once leaves nothing behind. */
@@ -30,6 +34,7 @@ export class Conversation {
     session: Session | undefined,
     setup: Setup,
   ) {
+    this.dreams = new AutoDreams(cli);
     this.#cli = cli;
     this.#source = source;
     this.#session = session;
@@ -50,6 +55,7 @@ export class Conversation {
     const session = await chooseSession(cli);
     const conversation = new Conversation(cli, source, session, await setUp(cli, session, []));
     if (prompt !== undefined) conversation.#check(prompt);
+    if (!session) sayCostOfMode(cli, conversation.config);
     if (session && flags["fork-session"]) await conversation.fork(flags.name);
     else if (session && flags.name !== undefined) await session.rename(flags.name);
     return conversation;
@@ -63,20 +69,29 @@ export class Conversation {
     return this.#setup.config;
   }
 
+  get setup(): Setup {
+    return this.#setup;
+  }
+
+  get memory(): Memory {
+    return memoryFor(this.#cli, this.#session);
+  }
+
   async send(
     prompt: string,
-    options: Pick<RunOptions, "turnId" | "signal" | "onProgress">,
+    options: Pick<RunOptions, "turnId" | "to" | "signal" | "onProgress">,
   ): Promise<TurnResult> {
     const { config, model, smallModel } = this.#setup;
     this.#check(prompt);
+    // A part that does not exist is refused before a session is made for it.
+    if (!this.#session && options.to !== undefined)
+      this.memory.parts.roster(config.mode).find(options.to);
     const session = await this.started(prompt, options.turnId);
     await session.configure(settingsOf(this.#setup));
-    return this.#cli.reverie.run(session, prompt, {
-      ...options,
-      model,
-      smallModel,
-      contextWindow: config.context_window,
-    });
+    const all = { ...options, ...tuningOf(config), model, smallModel };
+    const result = await this.#cli.reverie.run(session, prompt, all);
+    if (!result.reused) this.dreams.turnCompleted(session.id, session.turns, this.#setup);
+    return result;
   }
 
   /** The session, which is started now if it has not been. `topic` gives the words of its handle. */
@@ -113,6 +128,13 @@ export class Conversation {
     await this.#session?.close();
     this.#session = undefined;
     this.#naming = {};
+  }
+
+  /** Lets go of the session first, so that whoever wants it next does not wait for a dream. */
+  async end(): Promise<void> {
+    await this.#cli.out.flush();
+    await this.#session?.close();
+    await this.#cli.interruptible((signal) => this.dreams.finish(signal));
   }
 
   sayHowToResume(): void {

@@ -1,6 +1,8 @@
-import { MODES, PERMISSION_MODES } from "../sessions/events.ts";
 import { NOTE_TYPES, SCOPES } from "../memory/note.ts";
+import { MODES } from "../memory/parts/modes.ts";
+import { SIDES } from "../memory/review/side-branch.ts";
 import { REVISION_KINDS } from "../memory/revisions.ts";
+import { PERMISSION_MODES } from "../sessions/events.ts";
 
 export interface Flag {
   type: "string" | "boolean";
@@ -40,6 +42,7 @@ export const CONVERSATION_FLAGS = {
 /** A command takes those of these that it lists. */
 export const COMMAND_FLAGS = {
   "turn-id": text("Name the turn, which makes the command safe to repeat"),
+  to: text("Have this part or relationship answer"),
   stream: onOff("Print events as JSON lines while the turn runs"),
   all: onOff("Cover every project"),
   limit: text("Show this many: 50 by default, 0 for all"),
@@ -51,11 +54,14 @@ export const COMMAND_FLAGS = {
   output: { ...text("Write to this file, atomically"), alias: "o" },
   type: { ...text("project by default; user notes go to every project"), choices: NOTE_TYPES },
   pin: onOff("Give this note to the model in every turn"),
-  scope: { ...text("Only this project's notes, or only your own"), choices: SCOPES },
+  scope: { ...text("Only this project's, your own, or the parts' history"), choices: SCOPES },
   description: text("One line that stands for the note in lists"),
   at: text("As it was at this revision"),
   note: text("Only the changes to this note"),
   kind: { ...text("Only changes of this kind"), choices: REVISION_KINDS },
+  part: text("List one part's private notes and history instead"),
+  keep: { ...text("The side that stands where the two conflict"), choices: SIDES },
+  "keep-edits": onOff("Leave the notes that were edited since, and undo the rest"),
   new: onOff("Make this checkout a project of its own"),
   "dry-run": onOff("Say what would happen, and change nothing"),
 } as const satisfies Record<string, Flag>;

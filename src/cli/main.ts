@@ -3,9 +3,12 @@ import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { configCommands } from "./commands/config.ts";
 import { promptCommand, runCommand } from "./commands/converse.ts";
+import { dreamCommands } from "./commands/dreams.ts";
 import { importCommand } from "./commands/import.ts";
 import { memoryCommands } from "./commands/memory.ts";
 import { memoryHistoryCommands } from "./commands/memory-history.ts";
+import { memoryReviewCommands } from "./commands/memory-review.ts";
+import { partCommands } from "./commands/parts.ts";
 import { projectCommands } from "./commands/projects.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { asReverieError, EXIT_STATUS } from "./exit.ts";
@@ -19,6 +22,9 @@ const COMMANDS: [Command, ...Command[]] = [
   ...sessionCommands,
   ...memoryCommands,
   ...memoryHistoryCommands,
+  ...memoryReviewCommands,
+  ...dreamCommands,
+  ...partCommands,
   importCommand,
   ...projectCommands,
   ...configCommands,

@@ -1,18 +1,15 @@
 import { quote } from "../base/text.ts";
+import type { Memory } from "../memory/memory.ts";
+import type { Place } from "../sessions/events.ts";
+import { noSuchSession } from "../sessions/finder.ts";
 import type { Session } from "../sessions/session.ts";
+import type { SessionState } from "../sessions/state.ts";
 import { usageError } from "./command.ts";
 import type { Invocation } from "./invocation.ts";
 
 /** Drives the session that the flags name, and says which. `undefined` means that one is to be made. */
 export async function chooseSession(cli: Invocation): Promise<Session | undefined> {
   const { flags, out } = cli;
-  const ways = [flags.resume !== undefined, flags.continue, flags.session !== undefined];
-  if (ways.filter(Boolean).length > 1) {
-    throw usageError(
-      "--resume, --continue and --session each choose a session.",
-      "Use only one of them.",
-    );
-  }
   if (flags.session !== undefined && flags.name !== undefined && !flags["fork-session"]) {
     throw usageError(
       "--session already names the session.",
@@ -43,8 +40,26 @@ export async function chooseSession(cli: Invocation): Promise<Session | undefine
   return session;
 }
 
+/** The session that the flags name, if they do, for a command that need not drive it. */
+export async function readChosenSession(cli: Invocation): Promise<SessionState | undefined> {
+  const selector = await selectorOf(cli);
+  if (selector !== undefined) return (await cli.reverie.sessions.read(selector)).state;
+  if (cli.flags.session === undefined) return undefined;
+  throw noSuchSession(cli.flags.session);
+}
+
+export function memoryFor({ reverie }: Invocation, session: { place: Place } | undefined): Memory {
+  return session ? reverie.memoryOf(session) : reverie.memory;
+}
+
 async function selectorOf(cli: Invocation): Promise<string | undefined> {
   const { resume, session, continue: latest } = cli.flags;
+  if ([resume !== undefined, latest, session !== undefined].filter(Boolean).length > 1) {
+    throw usageError(
+      "--resume, --continue and --session each choose a session.",
+      "Use only one of them.",
+    );
+  }
   if (latest) return cli.reverie.sessions.latest();
   if (session !== undefined) return cli.reverie.sessions.named(session);
   if (resume !== "") return resume;

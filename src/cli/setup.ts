@@ -1,10 +1,12 @@
+import type { DreamOptions } from "../agent/dreams/dreaming.ts";
 import type { Model } from "../agent/model.ts";
+import { tuningOf } from "../agent/options.ts";
 import { demoModel } from "../agent/providers/demo.ts";
 import { ReverieError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { PROVIDERS, type Config } from "../config/keys.ts";
 import { resolveLayers, type Layer } from "../config/layers.ts";
-import type { Session } from "../sessions/session.ts";
+import type { SessionState } from "../sessions/state.ts";
 import type { Invocation } from "./invocation.ts";
 
 /** The configuration of a conversation, and the models that it chooses. */
@@ -14,31 +16,20 @@ export interface Setup {
   smallModel: Model | undefined;
 }
 
+type Held = Pick<SessionState, "mode" | "settings" | "place">;
+
+/** The configuration for `session`, or for a new one. */
+export function configFor(cli: Invocation, session?: Held): Config {
+  return resolve(cli, session, []).config;
+}
+
 /** `chosen` lies above the flags. No request is made. */
 export async function setUp(
   cli: Invocation,
-  session: Session | undefined,
+  session: Held | undefined,
   chosen: Layer[],
 ): Promise<Setup> {
-  const stored = cli.reverie.configuration(session?.place.cwd).layers();
-  const own = session ? [layerOf(session)] : [];
-  const typed = [cli.overrides, ...chosen];
-  const { values: config } = resolveLayers([...stored, ...own, ...typed]);
-  const asked: Partial<Config> = Object.fromEntries(
-    typed.flatMap(({ values }) => Object.entries(values)),
-  );
-  if (session && config.mode !== session.mode) {
-    cli.out.warn({
-      message: `This session keeps its mode, ${session.mode}; ${config.mode} is only for new ones.`,
-    });
-    config.mode = session.mode;
-  }
-  if (config.mode !== "solo") {
-    cli.out.warn({
-      message: `This version records the mode ${config.mode}, but answers as in solo.`,
-    });
-  }
-
+  const { config, stored, asked } = resolve(cli, session, chosen);
   if (config.provider === "demo") {
     const configured = resolveLayers(stored).values.provider;
     if (!asked.provider && (asked.model ?? configured !== "demo")) {
@@ -57,6 +48,37 @@ export async function setUp(
       ? undefined
       : await connect(config, config.provider, config.small_model, 0);
   return { config, model, smallModel };
+}
+
+export function dreamOptions({ config, model }: Setup): DreamOptions {
+  return { ...tuningOf(config), model, mode: config.mode, effort: config.effort ?? undefined };
+}
+
+/** Tells whoever chooses a mode of several parts what each turn will cost. */
+export function sayCostOfMode({ reverie, out }: Invocation, { mode, max_rounds }: Config): void {
+  if (mode === "solo") return;
+  const parts = reverie.memory.parts.list(mode).filter(({ active }) => active).length;
+  out.notice(
+    `In the mode ${mode}, a turn takes ${parts + 1} model calls: one for each of ${parts} parts, and ` +
+      `the answer. If they confer it takes up to ${parts * max_rounds + 1}, besides the answer's tool calls.`,
+  );
+}
+
+function resolve(cli: Invocation, session: Held | undefined, chosen: Layer[]) {
+  const stored = cli.reverie.configuration(session?.place.cwd).layers();
+  const own = session ? [layerOf(session)] : [];
+  const typed = [cli.overrides, ...chosen];
+  const { values: config } = resolveLayers([...stored, ...own, ...typed]);
+  const asked: Partial<Config> = Object.fromEntries(
+    typed.flatMap(({ values }) => Object.entries(values)),
+  );
+  if (session && config.mode !== session.mode) {
+    cli.out.warn({
+      message: `This session keeps its mode, ${session.mode}; ${config.mode} is only for new ones.`,
+    });
+    config.mode = session.mode;
+  }
+  return { config, stored, asked };
 }
 
 async function connect(
@@ -79,7 +101,7 @@ function checkEffort({ provider, efforts }: Model, effort: string | null): void 
 }
 
 /** A conversation held with a local model must not go to a vendor because a setting was lost. */
-function checkSameHost({ settings }: Session, { provider, host }: Model): void {
+function checkSameHost({ settings }: Held, { provider, host }: Model): void {
   if (settings.host === null || settings.host === host) return;
   const message = `This session was held with ${settings.host}, and would now be sent to ${host ?? provider}.`;
   throw new ReverieError("UNSAFE", message, {
@@ -88,7 +110,7 @@ function checkSameHost({ settings }: Session, { provider, host }: Model): void {
 }
 
 /** A session keeps its own values. Where it has none, as after an import, configuration decides. */
-function layerOf({ mode, settings }: Session): Layer {
+function layerOf({ mode, settings }: Held): Layer {
   const { provider, model, effort, permission_mode } = settings;
   const isOurs = PROVIDERS.some((known) => known === provider);
   const own = isOurs ? { provider: provider as Config["provider"], model, effort } : {};

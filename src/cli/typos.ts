@@ -6,8 +6,8 @@ import { usageError, type Command } from "./command.ts";
 
 /** Command names that are set aside, so that no script comes to rely on them as prompts. */
 export const RESERVED_WORDS =
-  `checkpoints compact completion doctor dream gc goal loop mcp parts purge redo rewind schedule
-   search serve status sync tasks undo-dream`.split(/\s+/);
+  `checkpoints compact completion doctor gc goal loop mcp purge redo rewind schedule
+   search serve status sync tasks`.split(/\s+/);
 
 export function refuseMistypedCommand([word]: string[], commands: readonly Command[]): void {
   if (word === undefined || /\s/.test(word)) return;

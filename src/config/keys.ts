@@ -1,10 +1,12 @@
 import { ReverieError } from "../base/errors.ts";
 import { nearest } from "../base/nearest.ts";
 import { quote } from "../base/text.ts";
-import { MODES, PERMISSION_MODES } from "../sessions/events.ts";
+import { DEFAULT_MAX_PARTS } from "../memory/parts/membership.ts";
+import { MODES } from "../memory/parts/modes.ts";
+import { WRITE_MODES } from "../memory/review/queue.ts";
+import { PERMISSION_MODES } from "../sessions/events.ts";
 
 export const PROVIDERS = ["demo", "openai", "anthropic"] as const;
-export const DEFAULT_CONTEXT_WINDOW = 128_000;
 
 interface Key<T> {
   default: T;
@@ -61,17 +63,17 @@ const KEYS = {
   small_model: name,
   effort: name,
   base_url: url,
-  context_window: wholeNumber(256, 100_000_000, DEFAULT_CONTEXT_WINDOW),
+  context_window: wholeNumber(256, 100_000_000, 128_000),
   mode: oneOf(MODES, "solo"),
   permission_mode: oneOf(PERMISSION_MODES, "ask"),
-  max_parts: wholeNumber(1, 128, 16),
+  max_parts: wholeNumber(1, 128, DEFAULT_MAX_PARTS),
   max_rounds: wholeNumber(1, 64, 3),
   max_parallel: wholeNumber(1, 64, 4),
   max_tool_calls: wholeNumber(1, 1024, 100),
   dream_every: wholeNumber(0, 1_000_000, 8),
   dream_on_exit: onOrOff(true),
   dream_cooldown_minutes: wholeNumber(0, 1_000_000, 60),
-  dream_write_mode: oneOf(["review", "automatic", "off"], "review"),
+  dream_write_mode: oneOf(WRITE_MODES, "review"),
 };
 
 export type ConfigKey = keyof typeof KEYS;

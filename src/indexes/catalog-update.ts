@@ -1,6 +1,7 @@
 import { basename } from "node:path/posix";
 import { hasCode, messageOf } from "../base/errors.ts";
-import { changedCards, STATE_REFS } from "../sessions/cards.ts";
+import { STATE_REFS } from "../projects/state-branch.ts";
+import { changedCards } from "../sessions/cards.ts";
 import { readCounter } from "../sessions/counter.ts";
 import { transcriptAt } from "../sessions/lookup.ts";
 import { isSessionId, PENDING_REFS, SESSION_REFS } from "../sessions/names.ts";

@@ -2,7 +2,7 @@
 
 import { hasCode } from "../base/errors.ts";
 import type { Branch } from "../memory/branches.ts";
-import { hasOwnDescription, notePath, type Note } from "../memory/note.ts";
+import { hasOwnDescription, sharedPath, type Note } from "../memory/note.ts";
 import { changesBetween, type NoteChange } from "../memory/notes.ts";
 import type { GitObject, ObjectReader, Oid } from "../store/objects/object.ts";
 import { findPath } from "../store/objects/tree.ts";
@@ -52,7 +52,7 @@ export async function updateNotes(
   for (const [row, change] of changes.entries()) {
     const { id, before, after } = change;
     const slot = slots[row] ?? summary.slots++;
-    const blob = findPath(reader, branch.tree, notePath(id));
+    const blob = findPath(reader, branch.tree, sharedPath(id));
     rows.set(slotKey(branch, id), slot).set(fileKey(branch, slot), blob && [id, blob]);
     summary.count += Number(after !== null) - Number(before !== null);
     if (blob && after?.pinned) pinned.set(id, blob);

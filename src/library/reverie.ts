@@ -1,17 +1,24 @@
 import { join, resolve } from "node:path";
+import { dreamInTurn, type DreamOptions, type DreamReport } from "../agent/dreams/dreaming.ts";
+import { FOCUS_TURNS, focused } from "../agent/parts/speaker.ts";
 import type { TurnResult } from "../agent/result.ts";
-import { runTurn, type RunOptions } from "../agent/run-turn.ts";
+import { runTurn } from "../agent/run-turn.ts";
+import type { RunOptions } from "../agent/turn-context.ts";
 import type { OnWarning } from "../base/warning.ts";
 import { Configuration } from "../config/configuration.ts";
 import type { ImportOptions, ImportReport } from "../importers/import.ts";
 import { Catalog } from "../indexes/catalog.ts";
 import { NotePostings } from "../indexes/note-index.ts";
 import { Memory } from "../memory/memory.ts";
+import type { Identity } from "../memory/parts/roster.ts";
+import { Site } from "../memory/site.ts";
 import { Projects } from "../projects/projects.ts";
+import { passOver } from "../sessions/dreamed.ts";
+import type { Place } from "../sessions/events.ts";
 import { livePendingRefs } from "../sessions/ownership.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
-import type { Prompt } from "../sessions/validation.ts";
+import { parseMode, type Prompt } from "../sessions/validation.ts";
 import { Store } from "../store/store.ts";
 import { ProjectDirectory } from "./project-directory.ts";
 
@@ -51,6 +58,8 @@ export class Reverie {
   readonly #store: Store;
   readonly #registry: Projects;
   readonly #notes: NotePostings;
+  readonly #closing = new AbortController();
+  readonly #dreams = new Set<Promise<unknown>>();
 
   /** @internal */
   constructor({ home, cwd = ".", userHome, clock, onWarning }: ReverieOptions) {
@@ -66,13 +75,13 @@ export class Reverie {
     const catalog = new Catalog(store, join(this.#home, "index"));
     this.#notes = new NotePostings(store, join(this.#home, "index"));
     this.sessions = new Sessions(store, registry, catalog, this.#cwd);
-    this.memory = new Memory(store, registry, this.#notes, { cwd: this.#cwd });
+    this.memory = this.#memoryAt({ cwd: this.#cwd });
     this.projects = new ProjectDirectory(store, registry, this.#cwd);
   }
 
   /** The notes of the project that `session` works in, which need not be the current one. */
-  memoryOf(session: Session): Memory {
-    return new Memory(this.#store, this.#registry, this.#notes, session.place);
+  memoryOf(session: { place: Place }): Memory {
+    return this.#memoryAt(session.place);
   }
 
   /** @internal The configuration files are the command line's. A library caller passes options. */
@@ -92,6 +101,43 @@ export class Reverie {
     );
   }
 
+  /** Has one part or relationship answer the session's next three turns. `null` ends that. */
+  async focus(session: Session, part: string | null): Promise<Identity | null> {
+    const roster = this.memoryOf(session).parts.roster(session.mode);
+    const identity = part === null ? null : roster.findActive(part);
+    await session.setFocus(identity && { id: identity.id, turns_left: FOCUS_TURNS });
+    return identity;
+  }
+
+  /** Who has the session's focus. Nobody has once that part has retired. */
+  focusOf(session: Session): Identity | null {
+    return focused(this.memoryOf(session).parts.roster(session.mode), session.floor.focus) ?? null;
+  }
+
+  /**
+   * Has each part look back over turns that no dream has read, and propose what to keep. It changes
+   * memory in one step at its end, or not at all. Nothing in the library dreams unless this is called.
+   */
+  async dream(options: DreamOptions): Promise<DreamReport> {
+    const state =
+      options.session === undefined ? undefined : (await this.sessions.read(options.session)).state;
+    const subject = {
+      memory: state ? this.memoryOf(state) : this.memory,
+      mode: state?.mode ?? parseMode(options.mode ?? "solo"),
+      sessions: async () =>
+        state
+          ? [await this.sessions.get(state.id)]
+          : (await this.sessions.list({ limit: 0 })).items,
+    };
+    const signal = AbortSignal.any([
+      this.#closing.signal,
+      ...(options.signal ? [options.signal] : []),
+    ]);
+    const dreaming = dreamInTurn(subject, { ...options, signal });
+    this.#dreams.add(dreaming);
+    return dreaming.finally(() => this.#dreams.delete(dreaming));
+  }
+
   /** Imports other agents' sessions from files and folders. Importing one again adds only what is new. */
   async import(paths: readonly string[], options?: ImportOptions): Promise<ImportReport> {
     const { importPaths } = await import("../importers/import.ts");
@@ -102,12 +148,20 @@ export class Reverie {
     );
   }
 
-  /** Closes the sessions that are still open, and leaves all that was written visible to git. */
+  /** Cancels any dream, closes the open sessions, and leaves all that was written visible to git. */
   async close(): Promise<void> {
+    this.#closing.abort();
     try {
       await this.sessions.closeAll();
+      await Promise.allSettled(this.#dreams);
     } finally {
       await this.#store.close();
     }
+  }
+
+  #memoryAt(where: { cwd: string; project?: string }): Memory {
+    const store = this.#store;
+    const site = new Site(store, this.#registry, where);
+    return new Memory(site, this.#notes, (draft, id) => passOver(draft, id, store.now()));
   }
 }

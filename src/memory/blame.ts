@@ -2,7 +2,8 @@ import { diffArrays } from "diff";
 import { treeOf } from "../store/branch.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
 import type { Branch } from "./branches.ts";
-import { noteIn } from "./notes.ts";
+import type { Note } from "./note.ts";
+import { versionIn } from "./notes.ts";
 import { readRevision, type Revision } from "./revisions.ts";
 
 /** A line of a note, and the revision that wrote it. */
@@ -11,9 +12,9 @@ export interface BlamedLine {
   revision: Revision;
 }
 
-export function blame(reader: ObjectReader, branch: Branch, id: string): BlamedLine[] {
+export function blame(reader: ObjectReader, branch: Branch, note: Note): BlamedLine[] {
   let blamed: BlamedLine[] = [];
-  for (const { revision, content } of versionsOf(reader, branch, id).reverse()) {
+  for (const { revision, content } of versionsOf(reader, branch, note).reverse()) {
     const kept = [...blamed];
     blamed = diffArrays(
       blamed.map(({ line }) => line),
@@ -28,9 +29,9 @@ export function blame(reader: ObjectReader, branch: Branch, id: string): BlamedL
 }
 
 /** Each wording that the note has had, newest first. */
-function versionsOf(reader: ObjectReader, { head, scope }: Branch, id: string) {
+function versionsOf(reader: ObjectReader, { head, scope }: Branch, subject: Note) {
   const contentAt = (commit: Oid | undefined) =>
-    noteIn(reader, treeOf(reader, commit), id)?.content;
+    versionIn(reader, treeOf(reader, commit), subject)?.content;
   const versions: { revision: Revision; content: string }[] = [];
   let [commit, content] = [head, contentAt(head)];
   while (commit && content !== undefined) {
@@ -38,7 +39,9 @@ function versionsOf(reader: ObjectReader, { head, scope }: Branch, id: string) {
     const { parents, note, reverts } = revision;
     // A merge that only passed the note on is not its author.
     const unchanged =
-      note && note !== id ? parents[0] : parents.find((parent) => contentAt(parent) === content);
+      note && note !== subject.id
+        ? parents[0]
+        : parents.find((parent) => contentAt(parent) === content);
     if (!unchanged) versions.push({ revision, content });
     commit = unchanged ?? parents[0];
     // A note that a revert brought back was written before it was taken out.

@@ -4,8 +4,8 @@ import { quote } from "../base/text.ts";
 import { treeOf } from "../store/branch.ts";
 import type { RefReader } from "../store/draft.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
-import { bareId, SCOPES, type Note, type Scope } from "./note.ts";
-import { notesIn } from "./notes.ts";
+import { bareId, SCOPES, SHARED_SCOPES, type Note, type Scope } from "./note.ts";
+import { everyNoteIn } from "./notes.ts";
 import { memoryRef } from "./revisions.ts";
 
 /** A memory branch at one moment. It has no head until its first note. */
@@ -16,28 +16,39 @@ export interface Branch {
   tree: Oid | undefined;
 }
 
-/** The branches that `project` sees: its own and the user's, or the one of `scope`. */
-export function branchesOf(reader: RefReader, project: string, scope?: Scope): Branch[] {
-  if (scope !== undefined && !SCOPES.includes(scope)) {
+export function branchOf(reader: RefReader, project: string, scope: Scope): Branch {
+  if (!SCOPES.includes(scope)) {
     throw new ReverieError("INVALID_INPUT", `${quote(scope)} is not a scope of memory.`, {
-      hint: `Use ${SCOPES.join(" or ")}.`,
+      hint: `Use one of ${SCOPES.join(", ")}.`,
     });
   }
-  return (scope ? [scope] : SCOPES).map((each) => {
-    const ref = memoryRef(each, project);
-    const head = reader.ref(ref);
-    return { scope: each, ref, head, tree: treeOf(reader, head) };
-  });
+  const ref = memoryRef(scope, project);
+  const head = reader.ref(ref);
+  return { scope, ref, head, tree: treeOf(reader, head) };
 }
 
-/** The one note in `trees` whose id `selector` starts, if there is one. */
+export function branchesOf(
+  reader: RefReader,
+  project: string,
+  scopes: readonly Scope[] = SHARED_SCOPES,
+): Branch[] {
+  return scopes.map((scope) => branchOf(reader, project, scope));
+}
+
+/** The one note in `trees`, of any type, whose id `selector` starts, if there is one. */
 export function matchNote(
   reader: ObjectReader,
   trees: (Oid | undefined)[],
   selector: string,
 ): Note | undefined {
   const prefix = bareId(selector);
-  const matches = prefix === "" ? [] : trees.flatMap((tree) => [...notesIn(reader, tree, prefix)]);
+  const matches: Note[] = [];
+  for (const tree of prefix === "" ? [] : trees) {
+    for (const note of everyNoteIn(reader, tree, prefix)) {
+      if (bareId(note.id) === prefix) return note;
+      matches.push(note);
+    }
+  }
   return onlyMatch(selector, matches, "note", ({ id }) => id);
 }
 

@@ -6,8 +6,8 @@ import { quote } from "../base/text.ts";
 import { treeOf } from "../store/branch.ts";
 import type { ObjectReader } from "../store/objects/object.ts";
 import { matchNote, noSuchNote, type Branch } from "./branches.ts";
-import { bareId } from "./note.ts";
-import { changedIds, changesBetween, type NoteChange } from "./notes.ts";
+import { bareId, type Note } from "./note.ts";
+import { changedIds, changesBetween, noteIn } from "./notes.ts";
 import { REVISION_KINDS, revisionsFrom, type Revision, type RevisionKind } from "./revisions.ts";
 
 export interface HistoryFilter {
@@ -20,6 +20,7 @@ export interface HistoryFilter {
 
 /** As in git, so that a stray digit never names a revision. */
 const SHORTEST_REVISION = 4;
+const REMOVING_KINDS: RevisionKind[] = ["forget", "revert", "retract", "approve", "undo-dream"];
 
 export function* filteredHistory(
   reader: ObjectReader,
@@ -39,10 +40,17 @@ export function* filteredHistory(
   }
 }
 
-/** `selector` is a revision's id or a unique start of one. */
+/** `selector` is a revision's id or a unique start of one. A dream's id stands for its merge. */
 export function findRevision(reader: ObjectReader, branches: Branch[], selector: string): Revision {
   const revisions = selector.length < SHORTEST_REVISION ? [] : revisionsFrom(reader, branches);
-  const match = onlyCommit(selector, revisions, "revision", ({ revision }) => revision);
+  const match = /^dream_/i.test(selector)
+    ? onlyCommit(
+        selector,
+        revisions,
+        "dream",
+        ({ kind, dream }) => (kind === "dream" && dream) || "",
+      )
+    : onlyCommit(selector, revisions, "revision", ({ revision }) => revision);
   if (match) return match;
   throw new ReverieError("NOT_FOUND", `No revision of memory matches ${quote(selector)}.`, {
     hint: "`reverie memory history` lists them. Give at least four characters of one.",
@@ -56,9 +64,20 @@ export function forgottenIds(reader: ObjectReader, branches: Branch[]): Set<stri
   );
 }
 
-/** For a merge, what it brought to its first parent. */
-export function changesOf(reader: ObjectReader, { revision, parents }: Revision): NoteChange[] {
-  return changesBetween(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
+/** The shared notes that were taken out since `time` and are not back, each with when that was. */
+export function* removedSince(
+  reader: ObjectReader,
+  branches: Branch[],
+  time: number,
+): Generator<{ note: Note; at: string }> {
+  for (const { kind, revision, parents, at } of revisionsFrom(reader, branches, time)) {
+    if (!REMOVING_KINDS.includes(kind)) continue;
+    const changes = changesBetween(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
+    for (const { id, before, after } of changes) {
+      if (before && !after && !branches.some(({ tree }) => noteIn(reader, tree, id)))
+        yield { note: before, at };
+    }
+  }
 }
 
 function idsChangedBy(reader: ObjectReader, { revision, parents, note }: Revision): string[] {

@@ -2,10 +2,11 @@ import { hash } from "node:crypto";
 import { plural } from "../base/text.ts";
 import type { Draft } from "../store/draft.ts";
 import { branchesOf, type Branch } from "./branches.ts";
+import { commitChanges } from "./changes.ts";
 import { forgottenIds } from "./history.ts";
 import type { NoteFiles } from "./note-files.ts";
 import type { Note } from "./note.ts";
-import { commitNotes, notesIn, type NoteChange } from "./notes.ts";
+import { notesIn, type NoteChange } from "./notes.ts";
 
 /** The first three lists hold note ids. */
 export interface NoteImportReport extends Omit<NoteFiles, "notes"> {
@@ -57,7 +58,7 @@ export function importNotes(
 
   for (const { scope, ref } of branches) {
     const own = changes.filter(({ before, after }) => (after ?? before)?.scope === scope);
-    commitNotes(
+    commitChanges(
       draft,
       ref,
       own,

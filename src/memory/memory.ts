@@ -1,13 +1,16 @@
 import { resolve } from "node:path";
 import { ReverieError } from "../base/errors.ts";
 import { firstPage, pageSize, type Page, type PageOptions } from "../base/page.ts";
-import type { Projects } from "../projects/projects.ts";
 import { currentTree, treeOf } from "../store/branch.ts";
+import type { Draft } from "../store/draft.ts";
 import type { Store } from "../store/store.ts";
 import { blame, type BlamedLine } from "./blame.ts";
-import { branchesOf, findNote, noSuchNote, type Branch } from "./branches.ts";
-import type { MemoryExport } from "./export.ts";
-import { changesOf, filteredHistory, findRevision, type HistoryFilter } from "./history.ts";
+import { branchOf, findNote, noSuchNote, type Branch } from "./branches.ts";
+import { allChangesBetween, changesOf, commitChanges, type Change } from "./changes.ts";
+import { refusalsIn, type Refusal } from "./dreams/commit.ts";
+import { findDream, undoDream, type UndoOptions, type UndoReport } from "./dreams/undo.ts";
+import { exportMemory, type MemoryExport } from "./export.ts";
+import { filteredHistory, findRevision, type HistoryFilter } from "./history.ts";
 import { importNotes, type NoteImportReport } from "./import.ts";
 import { mergeNote } from "./merge.ts";
 import {
@@ -15,18 +18,24 @@ import {
   newestFirst,
   newNote,
   parseContent,
+  SCOPES,
+  SHARED_SCOPES,
   withContent,
   type AddOptions,
   type Note,
   type Scope,
 } from "./note.ts";
-import { changesBetween, commitNotes, noteIn, notesIn, type NoteChange } from "./notes.ts";
+import { notesIn, skillsIn, versionIn } from "./notes.ts";
+import { DEFAULT_MAX_PARTS } from "./parts/membership.ts";
+import { Parts } from "./parts/parts.ts";
 import { notesOf, recall, type Budget, type NoteIndex, type Recall } from "./recall.ts";
-import { memoryRef, readRevision, type Revision, type RevisionKind } from "./revisions.ts";
-import { retract, revert } from "./withdraw.ts";
+import { Candidates } from "./review/candidates.ts";
+import { readRevision, type Revision, type RevisionKind } from "./revisions.ts";
+import type { Site } from "./site.ts";
+import { retractEverywhere, revert } from "./withdraw.ts";
 
 export interface ScopeOptions extends PageOptions {
-  /** Both unless given. */
+  /** The project's and the user's unless given. */
   scope?: Scope | undefined;
 }
 
@@ -50,6 +59,8 @@ const VERBS = {
   pin: "Pin",
   unpin: "Unpin",
   forget: "Forget",
+  enable: "Enable",
+  disable: "Disable",
 } satisfies Partial<Record<RevisionKind, string>>;
 
 /**
@@ -57,33 +68,33 @@ const VERBS = {
  * or a unique start of one; a note's may leave out `note_`.
  */
 export class Memory {
+  readonly candidates: Candidates;
+  readonly parts: Parts;
+  /** @internal */
+  readonly site: Site;
   readonly #store: Store;
-  readonly #projects: Projects;
   readonly #index: NoteIndex;
-  readonly #where: { cwd: string; project?: string };
+  readonly #passOver: (draft: Draft, session: string) => void;
 
-  /** @internal Without `project`, it is whichever `cwd` belongs to at each call. */
-  constructor(
-    store: Store,
-    projects: Projects,
-    index: NoteIndex,
-    where: { cwd: string; project?: string },
-  ) {
-    this.#store = store;
-    this.#projects = projects;
+  /** @internal `passOver` keeps later dreams from reading what a session has said so far. */
+  constructor(site: Site, index: NoteIndex, passOver: (draft: Draft, session: string) => void) {
+    this.#passOver = passOver;
+    this.candidates = new Candidates(site);
+    this.parts = new Parts(site);
+    this.site = site;
+    this.#store = site.store;
     this.#index = index;
-    this.#where = where;
   }
 
   async add(text: string, options: AddOptions = {}): Promise<Note> {
     const note = newNote(text, options, this.#store.now());
-    await this.#register();
+    await this.site.register();
     return this.#change("add", note, () => note);
   }
 
-  /** Newest first. */
+  /** The shared notes, newest first. */
   list(options: NoteListOptions = {}): Page<Note> {
-    const branches = options.all ? this.#allBranches(options.scope) : this.#branches(options.scope);
+    const branches = this.#branches(options.scope, options.all);
     // Projects that were linked and parted again hold the same notes.
     const notes = new Map(
       branches.flatMap(({ tree }) =>
@@ -93,9 +104,15 @@ export class Memory {
     return firstPage([...notes.values()].sort(newestFirst), options);
   }
 
-  /** The note as it is now, or as it was `at` a revision of its own scope. */
+  /** Newest first, enabled or not. */
+  skills(): Note[] {
+    const { tree } = branchOf(this.#store, this.site.project(), "project");
+    return [...skillsIn(this.#store, tree)].sort(newestFirst);
+  }
+
+  /** A note of any type as it is now, or as it was `at` a revision of its own scope. */
   get(selector: string, { at }: { at?: string | undefined } = {}): Note {
-    const branches = this.#branches();
+    const branches = this.site.branches(SCOPES);
     if (at === undefined) return findNote(this.#store, branches, selector);
     const { revision } = findRevision(this.#store, branches, at);
     return findNote(this.#store, [{ tree: treeOf(this.#store, revision) }], selector);
@@ -133,11 +150,16 @@ export class Memory {
 
   /** A pinned note is given to the model in every turn. */
   async pin(selector: string, pinned = true): Promise<Note> {
-    return this.#change(
-      pinned ? "pin" : "unpin",
-      this.get(selector),
-      (current) => current && { ...current, pinned },
-    );
+    const note = this.get(selector);
+    if (note.part ?? note.type === "skill") throw wrongType(note, "a shared note can be pinned");
+    return this.#change(pinned ? "pin" : "unpin", note, (now) => now && { ...now, pinned });
+  }
+
+  /** An enabled skill is given to the model in every turn. */
+  async enable(selector: string, enabled = true): Promise<Note> {
+    const note = this.get(selector);
+    if (note.type !== "skill") throw wrongType(note, "a skill can be enabled");
+    return this.#change(enabled ? "enable" : "disable", note, (now) => now && { ...now, enabled });
   }
 
   /** Takes a note out of current memory. Earlier revisions keep it. */
@@ -154,17 +176,14 @@ export class Memory {
   }
 
   export(): MemoryExport {
-    const branches = this.#branches();
-    const revisions = Object.fromEntries(branches.map(({ scope, head }) => [scope, head ?? null]));
-    const notes = branches.flatMap(({ tree }) => [...notesIn(this.#store, tree)]);
-    return { format: 1, revisions, notes: notes.sort(newestFirst) };
+    return exportMemory(this.site, this.parts);
   }
 
   /** Imports a folder of Markdown notes. Importing it again brings only what has changed. */
   async import(path: string): Promise<NoteImportReport> {
     const { readNoteFiles } = await import("./note-files.ts");
-    const files = readNoteFiles(resolve(this.#where.cwd, path), this.#store.now());
-    const project = await this.#register();
+    const files = readNoteFiles(resolve(this.site.cwd, path), this.#store.now());
+    const project = await this.site.register();
     return this.#store.transact((draft) => importNotes(draft, project, files, this.#store.now()));
   }
 
@@ -173,28 +192,29 @@ export class Memory {
     return firstPage(filteredHistory(this.#store, this.#branches(options.scope), options), options);
   }
 
-  /** One revision, with what it changed. */
-  revision(selector: string): Revision & { changes: NoteChange[] } {
-    const revision = findRevision(this.#store, this.#branches(), selector);
-    return { ...revision, changes: changesOf(this.#store, revision) };
+  /** One revision, with what it changed and, for a dream, what was refused in it. */
+  revision(selector: string): Revision & { changes: Change[]; rejected: Refusal[] } {
+    const revision = findRevision(this.#store, this.site.branches(SCOPES), selector);
+    const rejected = refusalsIn(this.#store, revision);
+    return { ...revision, changes: changesOf(this.#store, revision), rejected };
   }
 
   /** What changed from one revision to another of the same scope, or to now. */
-  diff(from: string, to?: string): NoteChange[] {
-    const branches = this.#branches();
+  diff(from: string, to?: string): Change[] {
+    const branches = this.site.branches(SCOPES);
     const start = findRevision(this.#store, branches, from);
     const end = to === undefined ? undefined : findRevision(this.#store, branches, to);
     if (end && end.scope !== start.scope) {
       throw new ReverieError(
         "INVALID_INPUT",
-        "One revision is of the project's notes, and the other of the user's.",
+        `One revision is of the scope ${start.scope}, and the other of ${end.scope}.`,
         {
           hint: "Compare two revisions of the same scope.",
         },
       );
     }
     const head = end?.revision ?? branches.find(({ scope }) => scope === start.scope)?.head;
-    return changesBetween(
+    return allChangesBetween(
       this.#store,
       treeOf(this.#store, start.revision),
       treeOf(this.#store, head),
@@ -203,26 +223,38 @@ export class Memory {
 
   /** Each line of a note, with the revision that wrote it. */
   blame(selector: string): BlamedLine[] {
-    const { id, scope } = this.get(selector);
-    return this.#branches(scope).flatMap((branch) => blame(this.#store, branch, id));
+    const note = this.get(selector);
+    return blame(this.#store, branchOf(this.#store, this.site.project(), note.scope), note);
   }
 
   /** Undoes one revision by adding another. It throws `CONFLICT` rather than lose a later edit. */
-  async revert(selector: string): Promise<Revision> {
-    const target = findRevision(this.#store, this.#branches(), selector);
-    const ref = this.#ref(target.scope);
+  async revert(selector: string, { maxParts = DEFAULT_MAX_PARTS } = {}): Promise<Revision> {
+    const target = findRevision(this.#store, this.site.branches(SCOPES), selector);
+    const project = this.site.project();
     return this.#store.transact((draft) =>
-      readRevision(draft, revert(draft, ref, target, this.#store.now()), target.scope),
+      readRevision(
+        draft,
+        revert(draft, project, target, maxParts, this.#store.now()),
+        target.scope,
+      ),
     );
   }
 
-  /** Withdraws, from every project, the notes that the session with this id taught. */
-  async retract(session: string): Promise<Note[]> {
-    const refs = this.#allBranches(undefined).flatMap(({ ref, head }) => (head ? [ref] : []));
-    if (refs.length === 0) return [];
+  /**
+   * Reverses one dream's membership, notes and merged candidates, and withdraws those that wait.
+   * It throws `CONFLICT` rather than lose a later edit or break a rule of membership.
+   */
+  async undoDream(options: UndoOptions = {}): Promise<UndoReport> {
+    const project = this.site.project();
+    const dream = findDream(this.#store, project, options);
     return this.#store.transact((draft) =>
-      refs.flatMap((ref) => retract(draft, ref, session, this.#store.now())),
+      undoDream(draft, project, dream, options, this.#store.now()),
     );
+  }
+
+  /** Withdraws, from every project, all that the session with this id taught or proposed. */
+  retract(session: string): Promise<Note[]> {
+    return retractEverywhere(this.site, session, (draft) => this.#passOver(draft, session));
   }
 
   /** Commits what `change` makes of the note as it is under the store's lock. */
@@ -232,40 +264,33 @@ export class Memory {
     change: (current: Note | null) => Note | null,
   ): Promise<Note> {
     const { id, scope, source } = note;
-    const ref = this.#ref(scope);
+    const ref = this.site.ref(scope);
     return this.#store.transact((draft) => {
-      const current = noteIn(draft, currentTree(draft, ref), id);
+      const current = versionIn(draft, currentTree(draft, ref), note);
       const after = change(current);
       const result = after ?? current;
       if (!result) throw noSuchNote(id);
       const origin = kind === "add" ? { session: source.session, turn_id: source.turn_id } : {};
       const summary = `${VERBS[kind]}: ${result.description}`;
-      commitNotes(draft, ref, [{ id, after }], { kind, summary, ...origin }, this.#store.now());
+      commitChanges(
+        draft,
+        ref,
+        [{ id, before: current, after }],
+        { kind, summary, ...origin },
+        this.#store.now(),
+      );
       return result;
     });
   }
 
-  #branches(scope?: Scope): Branch[] {
-    return branchesOf(this.#store, this.#project(), scope);
+  #branches(scope?: Scope, all = false): Branch[] {
+    const scopes = scope ? [scope] : SHARED_SCOPES;
+    return all ? this.site.branchesOfEveryProject(scopes) : this.site.branches(scopes);
   }
+}
 
-  #allBranches(scope: Scope | undefined): Branch[] {
-    const projects = [this.#project(), ...this.#projects.list().map(({ id }) => id)];
-    const branches = projects.flatMap((project) => branchesOf(this.#store, project, scope));
-    return [...new Map(branches.map((branch) => [branch.ref, branch])).values()];
-  }
-
-  #ref(scope: Scope): string {
-    return memoryRef(scope, this.#project());
-  }
-
-  #project(): string {
-    const { cwd, project } = this.#where;
-    return project ? this.#projects.current(project) : this.#projects.locate(cwd).project;
-  }
-
-  async #register(): Promise<string> {
-    if (!this.#where.project) await this.#projects.register(this.#where.cwd);
-    return this.#project();
-  }
+function wrongType({ id, type }: Note, rule: string): ReverieError {
+  return new ReverieError("INVALID_INPUT", `${id} is of type ${type}, and only ${rule}.`, {
+    hint: "`reverie memory list` shows the shared notes, and `reverie memory skills` the skills.",
+  });
 }

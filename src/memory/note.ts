@@ -1,22 +1,40 @@
-import { randomBytes } from "node:crypto";
 import { ReverieError } from "../base/errors.ts";
-import { base32 } from "../base/ids.ts";
+import { shortId } from "../base/ids.ts";
 import { compareText, oneLine, quote } from "../base/text.ts";
 import { parseStored } from "../store/objects/json.ts";
 import { damaged } from "../store/objects/object.ts";
+import type { Mode } from "./parts/modes.ts";
 
+/** The types of shared note: those that any model may be given. */
 export const NOTE_TYPES = ["project", "user", "feedback", "reference"] as const;
 export type NoteType = (typeof NOTE_TYPES)[number];
 
-/** `user` notes are shared by all projects. The other types stay in theirs. */
-export const SCOPES = ["project", "user"] as const;
+/** Skills, and a part's `private` notes and `history`, are kept and audited as notes too. */
+export type AnyNoteType = NoteType | "skill" | "private" | "history";
+
+/**
+ * Each is a branch. `user` notes go to all projects, and the rest stay in theirs. The parts'
+ * history changes with every turn, so it has a branch of its own, where it buries nothing.
+ */
+export const SCOPES = ["project", "user", "parts"] as const;
 export type Scope = (typeof SCOPES)[number];
+export const SHARED_SCOPES = ["project", "user"] as const;
+
+/** The part or relationship that alone sees a note. */
+export interface Owner {
+  mode: Mode;
+  id: string;
+}
 
 /** Where a note came from. */
 export interface NoteSource {
-  kind: "user" | "import";
+  /** `model` is a model in the course of a turn. */
+  kind: "user" | "import" | "dream" | "model";
   session: string | null;
   turn_id: string | null;
+  /** The dream that wrote it and, for a part's reflection, every session that the dream read. */
+  dream?: string;
+  sessions?: string[];
   /** The file that it was imported from, and a hash of what that held. */
   path?: string;
   digest?: string;
@@ -24,7 +42,7 @@ export interface NoteSource {
 
 export interface Note {
   id: string;
-  type: NoteType;
+  type: AnyNoteType;
   scope: Scope;
   /** One line, for lists. */
   description: string;
@@ -34,6 +52,11 @@ export interface Note {
   pinned: boolean;
   source: NoteSource;
   created_at: string;
+  /** Only a skill has these two. No model is given one until it is enabled. */
+  name?: string;
+  enabled?: boolean;
+  /** Only `private` notes and `history` have one. */
+  part?: Owner;
 }
 
 export interface AddOptions {
@@ -47,9 +70,8 @@ export interface AddOptions {
   turnId?: string | undefined;
 }
 
-export const NOTES_FOLDER = "notes";
-const ID_PREFIX = "note_";
-const NOTE_LIMIT_BYTES = 32 << 10;
+export const FOLDERS = { shared: "notes", skills: "skills", parts: "parts" } as const;
+export const NOTE_LIMIT_BYTES = 32 << 10;
 const DESCRIPTION_LIMIT = 120;
 
 export function newNote(text: string, options: AddOptions, now: number): Note {
@@ -59,15 +81,28 @@ export function newNote(text: string, options: AddOptions, now: number): Note {
       hint: `Use one of ${NOTE_TYPES.join(", ")}.`,
     });
   }
+  const source = { kind: "user", session, turn_id: turnId } as const;
+  return { ...noteOf(text, { type, source, description: options.description }, now), pinned };
+}
+
+/** A new note of any type. Without a description, the start of its text stands for it. */
+export function noteOf(
+  text: string,
+  fields: Pick<Note, "type" | "source" | "name" | "enabled" | "part"> & {
+    description?: string | undefined;
+  },
+  now: number,
+): Note {
   const content = parseContent(text);
+  const { type, description = "", ...others } = fields;
   return {
     id: newNoteId(),
     type,
     scope: scopeOf(type),
-    description: describe(options.description ?? "") || describe(content),
+    description: describe(description) || describe(content),
     content,
-    pinned,
-    source: { kind: "user", session, turn_id: turnId },
+    pinned: false,
+    ...others,
     created_at: new Date(now).toISOString(),
   };
 }
@@ -89,24 +124,40 @@ export function newestFirst(a: Note, b: Note): number {
   return compareText(b.created_at, a.created_at) || compareText(a.id, b.id);
 }
 
-/** Pass a hash as `entropy` to get the same id every time. */
-export function newNoteId(entropy: Uint8Array = randomBytes(12)): string {
-  return ID_PREFIX + base32(entropy.subarray(0, 12)).toLowerCase();
+export function newNoteId(entropy?: Uint8Array): string {
+  return shortId("note", entropy);
 }
 
 /** What follows `note_` in an id, or in the start of one that a person typed. */
 export function bareId(selector: string): string {
-  return selector.toLowerCase().replace(new RegExp(`^${ID_PREFIX}`), "");
+  return selector.toLowerCase().replace(/^note_/, "");
 }
 
-/** The first two characters of an id spread notes evenly over 1,024 folders. */
-export function notePath(id: string): string {
+/** The first two characters of an id spread shared notes evenly over 1,024 folders. */
+export function sharedPath(id: string): string {
   const bare = bareId(id);
-  return `${NOTES_FOLDER}/${bare.charAt(0)}/${bare.charAt(1)}/${id}.md`;
+  return `${FOLDERS.shared}/${bare.charAt(0)}/${bare.charAt(1)}/${id}.md`;
 }
 
-export function scopeOf(type: NoteType): Scope {
-  return type === "user" ? "user" : "project";
+/** A part's notes are filed by date, so that the latest are found without reading the others. */
+export function pathOf({ id, type, part, created_at }: Note): string {
+  if (type === "skill") return `${FOLDERS.skills}/${bareId(id).charAt(0)}/${id}.md`;
+  if (!part) return sharedPath(id);
+  const [month, day] = [created_at.slice(0, 7), created_at.slice(8, 10)];
+  return `${ownerFolder(part)}/${month}/${day}/${created_at.slice(11).replace(/\D/g, "")}-${id}.md`;
+}
+
+export function ownerFolder({ mode, id }: Owner): string {
+  return `${FOLDERS.parts}/${mode}/${id}`;
+}
+
+/** The id of the note at `path`, unless that is another kind of file. */
+export function idInPath(path: string): string | undefined {
+  return path.endsWith(".md") ? path.slice(path.lastIndexOf("note_"), -".md".length) : undefined;
+}
+
+export function scopeOf(type: AnyNoteType): Scope {
+  return type === "user" ? "user" : type === "history" ? "parts" : "project";
 }
 
 export function parseContent(text: string): string {

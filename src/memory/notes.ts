@@ -1,12 +1,18 @@
-/** Reading the notes of a memory branch, and committing changes to them. */
+/** Reading the notes of a memory branch. */
 
-import { basename } from "node:path/posix";
-import { treeOf } from "../store/branch.ts";
-import type { Draft } from "../store/draft.ts";
 import { readAs, type ObjectReader, type Oid } from "../store/objects/object.ts";
-import { changedPaths, editTree, findPath, readPath, walkFiles } from "../store/objects/tree.ts";
-import { bareId, decodeNote, encodeNote, notePath, NOTES_FOLDER, type Note } from "./note.ts";
-import { commitRevision, type Cause } from "./revisions.ts";
+import { changedPaths, findPath, readPath, walkFiles } from "../store/objects/tree.ts";
+import {
+  bareId,
+  decodeNote,
+  FOLDERS,
+  idInPath,
+  ownerFolder,
+  pathOf,
+  sharedPath,
+  type Note,
+  type Owner,
+} from "./note.ts";
 
 /** What became of one note. `null` is its absence. */
 export interface NoteChange {
@@ -15,72 +21,77 @@ export interface NoteChange {
   after: Note | null;
 }
 
+/** A shared note, which its id alone finds. */
 export function noteIn(reader: ObjectReader, tree: Oid | undefined, id: string): Note | null {
-  const file = readPath(reader, tree, notePath(id));
-  return file ? decodeNote(file) : null;
+  return noteAt(reader, tree, sharedPath(id));
 }
 
-/** The notes whose ids start with `prefix`, read as they are asked for. */
-export function* notesIn(
-  reader: ObjectReader,
-  tree: Oid | undefined,
-  prefix = "",
-): Generator<Note> {
-  const folder = [NOTES_FOLDER, ...Array.from(prefix.slice(0, 2))].join("/");
-  for (const [path, blob] of walkFiles(reader, findPath(reader, tree, folder))) {
-    if (bareId(idOf(path)).startsWith(prefix)) yield decodeNote(readAs(reader, blob, "blob"));
-  }
+/** `note`, of any type, as `tree` has it. */
+export function versionIn(reader: ObjectReader, tree: Oid | undefined, note: Note): Note | null {
+  return noteAt(reader, tree, pathOf(note));
 }
 
-export function changedIds(
-  reader: ObjectReader,
-  from: Oid | undefined,
-  to: Oid | undefined,
-): string[] {
-  const [before, after] = [from, to].map((tree) => findPath(reader, tree, NOTES_FOLDER));
-  return Array.from(changedPaths(reader, before, after), idOf);
+/** The shared notes whose ids start with `prefix`, read as they are asked for. */
+export function notesIn(reader: ObjectReader, tree: Oid | undefined, prefix = ""): Generator<Note> {
+  const folder = [FOLDERS.shared, ...Array.from(prefix.slice(0, 2))].join("/");
+  return read(reader, walkFiles(reader, findPath(reader, tree, folder)), prefix);
 }
 
+export function skillsIn(reader: ObjectReader, tree: Oid | undefined, prefix = "") {
+  return read(reader, walkFiles(reader, findPath(reader, tree, FOLDERS.skills)), prefix);
+}
+
+/** Newest first. */
+export function ownedNotesIn(reader: ObjectReader, tree: Oid | undefined, owner: Owner) {
+  const folder = findPath(reader, tree, ownerFolder(owner));
+  return read(reader, walkFiles(reader, folder, { backwards: true }), "");
+}
+
+/** Shared notes, then skills, then what parts keep to themselves. */
+export function* everyNoteIn(reader: ObjectReader, tree: Oid | undefined, prefix = "") {
+  yield* notesIn(reader, tree, prefix);
+  yield* skillsIn(reader, tree, prefix);
+  yield* read(reader, walkFiles(reader, findPath(reader, tree, FOLDERS.parts)), prefix);
+}
+
+/** How many shared notes there are, counting no further than `most`. */
+export function countNotes(reader: ObjectReader, tree: Oid | undefined, most: number): number {
+  const files = walkFiles(reader, findPath(reader, tree, FOLDERS.shared));
+  let count = 0;
+  while (count < most && !files.next().done) count++;
+  return count;
+}
+
+export function changedIds(reader: ObjectReader, from: Oid | undefined, to: Oid | undefined) {
+  return [...changedPaths(reader, from, to)].flatMap((path) => idInPath(path) ?? []);
+}
+
+/** The changes to the shared notes or, if `folder` is empty, to notes of every type. */
 export function changesBetween(
   reader: ObjectReader,
   from: Oid | undefined,
   to: Oid | undefined,
+  folder: string = FOLDERS.shared,
 ): NoteChange[] {
-  return changedIds(reader, from, to).map((id) => ({
-    id,
-    before: noteIn(reader, from, id),
-    after: noteIn(reader, to, id),
-  }));
+  const [old, now] = [from, to].map((tree) => (folder ? findPath(reader, tree, folder) : tree));
+  return [...changedPaths(reader, old, now)].flatMap((path) => {
+    const id = idInPath(path);
+    return id ? [{ id, before: noteAt(reader, old, path), after: noteAt(reader, now, path) }] : [];
+  });
 }
 
-/** Commits `changes` as one revision of `ref`, unless they change nothing. */
-export function commitNotes(
-  draft: Draft,
-  ref: string,
-  changes: readonly Pick<NoteChange, "id" | "after">[],
-  cause: Cause,
-  time: number,
-): Oid | undefined {
-  if (changes.length === 0) return undefined;
-  const parent = draft.ref(ref);
-  const before = treeOf(draft, parent);
-  const tree = treeWith(draft, before, changes);
-  if (tree === before) return undefined;
-  const note = changes.length === 1 ? changes[0]?.id : undefined;
-  return commitRevision(draft, ref, { ...cause, tree, parents: [parent], note }, time);
+function noteAt(reader: ObjectReader, tree: Oid | undefined, path: string): Note | null {
+  const file = readPath(reader, tree, path);
+  return file ? decodeNote(file) : null;
 }
 
-export function treeWith(
-  draft: Draft,
-  tree: Oid | undefined,
-  changes: readonly Pick<NoteChange, "id" | "after">[],
-): Oid {
-  const files = changes.map(
-    ({ id, after }) => [notePath(id), after && draft.write("blob", encodeNote(after))] as const,
-  );
-  return editTree(draft, tree, files);
-}
-
-function idOf(path: string): string {
-  return basename(path, ".md");
+function* read(
+  reader: ObjectReader,
+  files: Iterable<[path: string, blob: Oid]>,
+  prefix: string,
+): Generator<Note> {
+  for (const [path, blob] of files) {
+    const id = idInPath(path);
+    if (id && bareId(id).startsWith(prefix)) yield decodeNote(readAs(reader, blob, "blob"));
+  }
 }

@@ -15,6 +15,17 @@ export const REVISION_KINDS = [
   "revert",
   "retract",
   "link",
+  "enable",
+  "disable",
+  // A candidate's commit and its merge, and then a dream's.
+  "propose",
+  "approve",
+  "reflect",
+  "dream",
+  "undo-dream",
+  // The empty first commit that a merge needs, and one turn of the parts' history.
+  "start",
+  "turn",
 ] as const;
 export type RevisionKind = (typeof REVISION_KINDS)[number];
 
@@ -34,24 +45,38 @@ export interface Revision {
   turn_id: string | null;
   /** The revision that it undoes. */
   reverts: string | null;
+  /** The dream that it comes from, or undoes. */
+  dream: string | null;
 }
 
 /** Why a revision is made. */
 export type Cause = Pick<Revision, "kind" | "summary"> &
-  Partial<Pick<Revision, "session" | "turn_id" | "reverts">>;
+  Partial<Pick<Revision, "session" | "turn_id" | "reverts" | "dream">> & {
+    /** For a commit that is not merged yet, where it is to go. */
+    project?: string;
+    scope?: Scope;
+    /** The commit on the user's branch that is made, and reverted, together with this one. */
+    companion?: Oid | undefined;
+    attachment?: readonly Buffer[];
+  };
+
+type NewRevision = Cause & { tree: Oid; parents: (Oid | undefined)[]; note?: string | undefined };
 
 export function memoryRef(scope: Scope, project: string): string {
+  if (scope === "parts") return `refs/heads/parts/${project}`;
   return `refs/heads/memory/${scope === "user" ? "user" : project}`;
 }
 
 /** Moves `ref` from `parents[0]`, which may be absent, to a new revision. */
-export function commitRevision(
-  draft: Draft,
-  ref: string,
-  change: Cause & { tree: Oid; parents: (Oid | undefined)[]; note?: string | undefined },
-  time: number,
-): Oid {
-  const { tree, kind, summary, note, session, turn_id, reverts } = change;
+export function commitRevision(draft: Draft, ref: string, change: NewRevision, time: number): Oid {
+  const commit = writeRevision(draft, change, time);
+  draft.update(ref, { from: change.parents[0], to: commit });
+  return commit;
+}
+
+export function writeRevision(draft: Draft, change: NewRevision, time: number): Oid {
+  const { tree, kind, summary, note, session, turn_id, reverts, dream } = change;
+  const { project, scope, companion, attachment } = change;
   const parents = change.parents.filter((parent) => parent !== undefined);
   const order = Math.max(
     Math.floor(time),
@@ -63,11 +88,17 @@ export function commitRevision(
     ...(session && { Session: session }),
     ...(turn_id && { Turn: turn_id }),
     ...(reverts && { Reverts: reverts }),
+    ...(dream && { Dream: dream }),
+    ...(project && scope && { Project: project, Scope: scope }),
+    ...(companion && { With: companion }),
     Order: String(order),
   };
-  const commit = writeCommit(draft, { tree, parents, time, subject: summary, trailers });
-  draft.update(ref, { from: change.parents[0], to: commit });
-  return commit;
+  return writeCommit(draft, { tree, parents, time, subject: summary, trailers, attachment });
+}
+
+export function companionOf(reader: ObjectReader, { revision }: Revision): Revision | undefined {
+  const companion = readCommit(reader, revision).trailers.With;
+  return companion === undefined ? undefined : readRevision(reader, companion, "user");
 }
 
 export function readRevision(reader: ObjectReader, oid: Oid, scope: Scope): Revision {
@@ -77,10 +108,12 @@ export function readRevision(reader: ObjectReader, oid: Oid, scope: Scope): Revi
 /**
  * The revisions that `branches` lead to, newest first, read as they are asked for. A revision's
  * order is above its parents' whatever the clock said, so none comes before one that builds on it.
+ * The walk stops short of those whose order is before `since`.
  */
 export function* revisionsFrom(
   reader: ObjectReader,
   branches: { scope: Scope; head: Oid | undefined }[],
+  since = 0,
 ): Generator<Revision> {
   const seen = new Set<Oid>();
   const frontier: { oid: Oid; commit: Commit; scope: Scope }[] = [];
@@ -92,9 +125,14 @@ export function* revisionsFrom(
   };
 
   for (const { scope, head } of branches) reach(scope, head);
-  for (let next = frontier.pop(); next; next = frontier.pop()) {
-    yield revisionOf(next.oid, next.commit, next.scope);
-    for (const parent of next.commit.parents) reach(next.scope, parent);
+  for (let next = frontier.pop(); next && orderOf(next.commit) >= since; next = frontier.pop()) {
+    const revision = revisionOf(next.oid, next.commit, next.scope);
+    yield revision;
+    const [first, side] = revision.parents;
+    reach(next.scope, first);
+    // A dream's or candidate's own commit follows its merge. Its base is behind the first parent.
+    if (side && revision.kind !== "link") yield readRevision(reader, side, next.scope);
+    else reach(next.scope, side);
   }
 }
 
@@ -114,6 +152,7 @@ function revisionOf(
     session: trailers.Session ?? null,
     turn_id: trailers.Turn ?? null,
     reverts: trailers.Reverts ?? null,
+    dream: trailers.Dream ?? null,
   };
 }
 

@@ -2,45 +2,123 @@
 
 import { ReverieError } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
-import { currentTree } from "../store/branch.ts";
+import { treeOf } from "../store/branch.ts";
 import type { Draft } from "../store/draft.ts";
 import type { Oid } from "../store/objects/object.ts";
-import { changesOf } from "./history.ts";
-import { mergeNote } from "./merge.ts";
-import type { Note } from "./note.ts";
-import { commitNotes, noteIn, notesIn } from "./notes.ts";
-import type { Revision } from "./revisions.ts";
+import { branchOf, type Branch } from "./branches.ts";
+import { changesOf, commitChanges, isPartChange, soleNote, treeWith } from "./changes.ts";
+import { standingWork } from "./dreams/standing.ts";
+import { mergeNote, tryMerge } from "./merge.ts";
+import { SCOPES, type Note } from "./note.ts";
+import { everyNoteIn, versionIn, type NoteChange } from "./notes.ts";
+import { sideBranches } from "./review/queue.ts";
+import { SIDE_REFS } from "./review/side-branch.ts";
+import { commitRevision, companionOf, type Revision } from "./revisions.ts";
+import type { Site } from "./site.ts";
 
-/** Reverses `revision` on `ref`, and keeps all that came after it. A conflict changes nothing. */
-export function revert(draft: Draft, ref: string, revision: Revision, time: number): Oid {
-  const tree = currentTree(draft, ref);
-  const changes = changesOf(draft, revision).map(({ id, before, after }) => ({
-    id,
-    after: mergeNote(id, after, before, noteIn(draft, tree, id)),
-  }));
-  const cause = {
-    kind: "revert",
-    summary: `Revert: ${revision.summary}`,
-    reverts: revision.revision,
-  } as const;
-  const commit = commitNotes(draft, ref, changes, cause, time);
+/**
+ * Reverses `revision`, and the one on the user's branch that was made with it, and keeps all that
+ * came after. A conflict changes nothing.
+ */
+export function revert(
+  draft: Draft,
+  project: string,
+  revision: Revision,
+  maxParts: number,
+  time: number,
+): Oid {
+  const reverse = (target: Revision, companion?: Oid) => {
+    const { ref, head, tree: before } = branchOf(draft, project, target.scope);
+    const changes = changesOf(draft, target).map((change) => {
+      if (isPartChange(change)) return { ...change, before: change.after, after: change.before };
+      const current = currentOf(draft, before, change);
+      const after = mergeNote(change.id, change.after, change.before, current);
+      return { id: change.id, before: current, after };
+    });
+    const tree = treeWith(draft, before, changes, maxParts);
+    if (tree === before && !companion && !togglesDream(draft, project, target)) return undefined;
+    const cause = { summary: `Revert: ${target.summary}`, reverts: target.revision, companion };
+    const made = { tree, parents: [head], note: soleNote(changes), dream: target.dream };
+    return commitRevision(draft, ref, { kind: "revert", ...cause, ...made }, time);
+  };
+
+  const other = companionOf(draft, revision);
+  const commit = reverse(revision, other && reverse(other));
   if (commit) return commit;
+  const name = `Revision ${revision.revision.slice(0, 10)}`;
+  const isEmpty = treeOf(draft, revision.revision) === treeOf(draft, revision.parents[0]);
   throw new ReverieError(
     "CONFLICT",
-    `Revision ${revision.revision.slice(0, 10)} is already undone.`,
+    `${name} ${isEmpty ? "changed no note" : "is already undone"}.`,
     {
       hint: "Nothing was changed.",
     },
   );
 }
 
-/** Takes out of `ref` every note that `session` taught, and returns them. */
-export function retract(draft: Draft, ref: string, session: string, time: number): Note[] {
-  const taught = [...notesIn(draft, currentTree(draft, ref))].filter(
-    ({ source }) => source.session === session,
-  );
-  const summary = `Retract ${plural(taught.length, "note")} that one session taught`;
-  const changes = taught.map(({ id }) => ({ id, after: null }));
-  commitNotes(draft, ref, changes, { kind: "retract", summary, session }, time);
-  return taught;
+/**
+ * Also drops the session's candidates, without holding that against what they say. `also` runs in
+ * the same transaction.
+ */
+export async function retractEverywhere(
+  site: Site,
+  session: string,
+  also: (draft: Draft) => void,
+): Promise<Note[]> {
+  const { store } = site;
+  const branches = site.branchesOfEveryProject(SCOPES).filter(({ head }) => head);
+  const proposed = sideBranches(store).filter(({ origin }) => origin.session === session);
+  if (!store.exists) return [];
+  return store.transact((draft) => {
+    also(draft);
+    for (const { id } of proposed)
+      draft.update(SIDE_REFS + id, { from: draft.ref(SIDE_REFS + id), to: undefined });
+    return branches.flatMap(({ scope, ref }) => {
+      const head = draft.ref(ref);
+      return retract(draft, { scope, ref, head, tree: treeOf(draft, head) }, session, store.now());
+    });
+  });
+}
+
+/**
+ * Takes out of `branch` every note that `session` taught, and takes back what its dreams did to
+ * other notes, unless the same lines have changed since. Returns the notes as they were.
+ */
+function retract(draft: Draft, branch: Branch, session: string, time: number): Note[] {
+  const changes = new Map<string, NoteChange>();
+  for (const merge of standingWork(draft, branch)) {
+    if (merge.kind !== "approve" || merge.session !== session) continue;
+    for (const change of changesOf(draft, merge)) {
+      if (isPartChange(change) || !change.before) continue;
+      const { id } = change;
+      const before = currentOf(draft, branch.tree, change);
+      const current = changes.has(id) ? (changes.get(id)?.after ?? null) : before;
+      const outcome = tryMerge(id, change.after, change.before, current);
+      if ("note" in outcome && outcome.note !== current)
+        changes.set(id, { id, before, after: outcome.note });
+    }
+  }
+  const restored = [...changes.values()].flatMap(({ after }) => after ?? []);
+  for (const note of [...restored, ...everyNoteIn(draft, branch.tree)]) {
+    const { id, source } = note;
+    if (source.session === session || source.sessions?.includes(session))
+      changes.set(id, { id, before: note, after: null });
+  }
+
+  const summary = `Retract ${plural(changes.size, "note")} that one session taught`;
+  const made = [...changes.values()];
+  commitChanges(draft, branch.ref, made, { kind: "retract", summary, session }, time);
+  return made.flatMap(({ before, after }) => before ?? after ?? []);
+}
+
+function currentOf(draft: Draft, tree: Oid | undefined, { before, after }: NoteChange) {
+  const note = after ?? before;
+  return note && versionIn(draft, tree, note);
+}
+
+/** An undo also withdraws a dream's candidates, so reverting one counts even if no file changes. */
+function togglesDream(draft: Draft, project: string, { kind, revision, scope, at }: Revision) {
+  if (kind !== "undo-dream") return false;
+  const standing = [...standingWork(draft, branchOf(draft, project, scope), Date.parse(at))];
+  return standing.some((other) => other.revision === revision);
 }

@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from "node:path";
 import { explainSystemError } from "../base/errors.ts";
-import type { Draft } from "../store/draft.ts";
+import type { Draft, RefReader } from "../store/draft.ts";
 import type { Store } from "../store/store.ts";
 import {
   existingFolder,
@@ -63,8 +63,8 @@ export class Projects {
   }
 
   /** The project that `id` was merged into, else `id`. */
-  current(id: string): string {
-    return new Registry(this.#store).current(id);
+  current(id: string, reader: RefReader = this.#store): string {
+    return new Registry(reader).current(id);
   }
 
   /** `current(id)`, then every id merged into it. */

@@ -1,27 +1,26 @@
 /**
- * A session's card holds what is said about it from outside: a new label, or its removal. Cards
- * are on the project's state branch, so that changing one never adds to the session's own history.
+ * A session's card holds what is said about it from outside: a new label, its removal, how far
+ * dreams have read. Cards are on the project's state branch, so that changing one never adds to the session's own history.
  */
 
-import { commitFiles, currentTree, treeOf } from "../store/branch.ts";
+import { readState, writeState } from "../projects/state-branch.ts";
+import { treeOf } from "../store/branch.ts";
 import type { Draft, RefReader } from "../store/draft.ts";
-import { parseStored, writeJson } from "../store/objects/json.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
-import { changedPaths, readPath } from "../store/objects/tree.ts";
+import { changedPaths } from "../store/objects/tree.ts";
 import type { SessionState } from "./state.ts";
 
 export interface Card {
   label?: { text: string; by: "user" | "model" };
   removed?: boolean;
+  /** Dreams have read the turns that settled up to this seq. */
+  dreamed?: number;
 }
-
-export const STATE_REFS = "refs/heads/state/";
 
 type Subject = Pick<SessionState, "id" | "project">;
 
 export function readCard(reader: RefReader, { id, project }: Subject): Card {
-  const file = readPath(reader, currentTree(reader, STATE_REFS + project), cardPath(id));
-  return file ? (parseStored(file) as Card) : {};
+  return readState(reader, project, cardPath(id)) ?? {};
 }
 
 export function changeCard(
@@ -30,10 +29,9 @@ export function changeCard(
   changes: Card,
   message: { subject: string; time: number },
 ): void {
-  const file = writeJson(draft, { ...readCard(draft, session), ...changes });
+  const card = { ...readCard(draft, session), ...changes };
   const trailers = { Session: session.id };
-  const ref = STATE_REFS + session.project;
-  commitFiles(draft, ref, [[cardPath(session.id), file]], { ...message, trailers });
+  writeState(draft, session.project, { [cardPath(session.id)]: card }, { ...message, trailers });
 }
 
 /** The sessions whose cards differ between two commits of a state branch. */

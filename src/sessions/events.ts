@@ -1,5 +1,7 @@
 /** The facts that a session's log holds. Field names are those of the stored and exported JSON. */
 
+import type { Bond } from "../memory/parts/roster.ts";
+
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 export interface TextBlock {
@@ -54,9 +56,6 @@ export type Settlement = "completed" | "interrupted";
 /** What people see where a turn ended without an answer. Models never see it. */
 export const INTERRUPTION_MARKER = "Turn interrupted; no completed answer was committed.";
 
-export const MODES = ["solo", "ifs", "polyvagal", "freudian", "jungian"] as const;
-export type Mode = (typeof MODES)[number];
-
 export const PERMISSION_MODES = ["ask", "read-only", "accept-edits", "allow-all"] as const;
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
@@ -95,11 +94,48 @@ export interface Message {
   truncated?: true;
 }
 
+/** Who has been speaking in a session, and who is to. Both are ids of parts or relationships. */
+export interface Floor {
+  /** Of the last completed turn. */
+  speaker: string | null;
+  focus: { id: string; turns_left: number } | null;
+}
+
+/** In their order of precedence. */
+export type SpeakerReason =
+  | "caller-target"
+  | "active-focus"
+  | "maximum-activation"
+  | "previous-completed-speaker"
+  | "mode-authored-order";
+
+/** What only a prompt has. */
+interface Submission {
+  /** The ids of the notes that the turn was given. */
+  notes?: string[];
+  /** The id of the part or relationship that was asked to answer. */
+  to?: string;
+}
+
 export type EventBody =
-  /** On a prompt, `notes` are the ids of the notes that the turn was given. */
-  | ({ type: "message"; turn_id: string; notes?: string[] } & Message)
+  | ({ type: "message"; turn_id: string } & Message & Submission)
   /** A turn that never reached a model is tried again. `content` is its prompt. */
-  | { type: "turn_retried"; turn_id: string; content: Block[]; notes?: string[] }
+  | ({ type: "turn_retried"; turn_id: string; content: Block[] } & Submission)
+  /** Parts made `calls` to the model in private. `failed` names those that got no answer. */
+  | { type: "deliberated"; turn_id: string; calls: number; failed: string[]; usage: Usage }
+  | {
+      type: "speaker_chosen";
+      turn_id: string;
+      speaker: string;
+      speaker_id: string;
+      reason: SpeakerReason;
+      relationship: Bond | null;
+    }
+  | { type: "floor_changed"; floor: Floor }
+  /** A limit cut the turn's work short. */
+  | { type: "limited"; turn_id: string; reason: "tool-calls" | "peer-rounds" }
+  /** The model proposed a note, which waits for review unless it was `merged` at once. */
+  | { type: "proposed"; turn_id: string; candidate: string; merged: boolean }
   | {
       type: "turn_settled";
       turn_id: string;

@@ -53,7 +53,7 @@ export class Recorder {
   }
 
   /** Adds `bodies` to the turn in progress, starting one if need be. */
-  async append(bodies: EventBody[], dispatched: boolean): Promise<void> {
+  async append(bodies: EventBody[], dispatched: boolean): Promise<Entry[]> {
     const now = this.#store.now();
     const turn = this.#turn;
     const { added, ...work } = await this.#store.transact((draft) => {
@@ -78,6 +78,7 @@ export class Recorder {
     const entries = turn?.entries ?? [];
     for (const entry of added) entries.push(entry);
     this.#turn = { ...work, entries, nextSeq: this.#nextSeq + added.length };
+    return added;
   }
 
   /** Ends a turn with `bodies`. Its branch moves and its pending ref goes in one transaction. */

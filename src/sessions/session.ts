@@ -1,8 +1,9 @@
 import { ReverieError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
+import type { Mode } from "../memory/parts/modes.ts";
 import { jsonLine } from "../store/objects/json.ts";
 import type { Store } from "../store/store.ts";
-import type { Block, EventBody, Mode, Place, Settings } from "./events.ts";
+import type { Block, EventBody, Floor, Place, Settings } from "./events.ts";
 import { writeFork, type ForkOptions } from "./fork.ts";
 import { relabel } from "./labels.ts";
 import { readTranscript } from "./lookup.ts";
@@ -27,6 +28,8 @@ export interface SubmitOptions {
   turnId?: string | undefined;
   /** The ids of the notes that the model is given for this turn, to be recorded with it. */
   notes?: string[] | undefined;
+  /** @internal The id of the part that is asked to answer. */
+  to?: string | undefined;
 }
 
 /** A session that this process drives. Nobody else can write to it until {@link close}. */
@@ -63,6 +66,16 @@ export class Session {
 
   get settings(): Settings {
     return { ...this.#recorder.state.settings };
+  }
+
+  /** How many turns have settled. */
+  get turns(): number {
+    return this.#recorder.state.progress.turns;
+  }
+
+  /** @internal As it was recorded: its focus may be on a part that has retired since. */
+  get floor(): Floor {
+    return this.#recorder.state.floor ?? { speaker: null, focus: null };
   }
 
   summary(): SessionSummary {
@@ -125,6 +138,18 @@ export class Session {
       await this.#recorder.note(
         [{ type: "settings_changed", settings: Object.fromEntries(changed) }],
         subject,
+      );
+    });
+  }
+
+  /** @internal */
+  setFocus(focus: Floor["focus"]): Promise<void> {
+    return this.#inOrder(async () => {
+      if (jsonLine(focus) === jsonLine(this.floor.focus)) return;
+      const floor = { ...this.floor, focus };
+      await this.#recorder.note(
+        [{ type: "floor_changed", floor }],
+        `Focus on ${focus?.id ?? "no part"}`,
       );
     });
   }
@@ -207,7 +232,7 @@ export class Session {
   /** The events that start a turn, or the stored turn that makes starting it needless. */
   #opening(
     content: Block[],
-    { turnId: chosenId, notes = [] }: SubmitOptions,
+    { turnId: chosenId, notes = [], to }: SubmitOptions,
   ): { turnId: string; bodies: EventBody[] } | SettledTurn {
     if (this.#turn && !this.#turn.isSettled) {
       throw new ReverieError("TURN_PENDING", "The session already has a turn in progress.", {
@@ -215,7 +240,7 @@ export class Session {
       });
     }
     const earlier = chosenId === undefined ? undefined : this.read().turn(parseTurnId(chosenId));
-    if (earlier) checkRepeat(earlier, content);
+    if (earlier) checkRepeat(earlier, content, to);
     if (earlier?.settlement === "completed") return earlier;
 
     const { place, progress } = this.#recorder.state;
@@ -223,7 +248,7 @@ export class Session {
     const bodies: EventBody[] =
       jsonLine(place) === jsonLine(this.place) ? [] : [{ type: "moved", place: this.place }];
     const turn_id = chosenId ?? turnIdAt(progress.next_seq + bodies.length);
-    const given = notes.length > 0 && { notes: parseNoteIds(notes) };
+    const given = { ...(notes.length > 0 && { notes: parseNoteIds(notes) }), ...(to && { to }) };
     bodies.push(
       earlier
         ? { type: "turn_retried", turn_id, content, ...given }
@@ -239,11 +264,16 @@ function closed(): ReverieError {
   });
 }
 
-function checkRepeat(earlier: SettledTurn, prompt: Block[]): void {
+function checkRepeat(earlier: SettledTurn, prompt: Block[], to: string | undefined): void {
   const turn = `Turn ${quote(earlier.turn_id)}`;
-  if (jsonLine(earlier.prompt) !== jsonLine(prompt)) {
-    throw new ReverieError("TURN_MISMATCH", `${turn} was submitted with a different prompt.`, {
-      hint: "Use a new turn id for a new prompt.",
+  const [opening] = earlier.events;
+  const differs =
+    jsonLine(earlier.prompt) !== jsonLine(prompt)
+      ? "prompt"
+      : (opening && "to" in opening ? opening.to : undefined) !== to && "target";
+  if (differs) {
+    throw new ReverieError("TURN_MISMATCH", `${turn} was submitted with a different ${differs}.`, {
+      hint: `Use a new turn id for a new ${differs}.`,
     });
   }
   if (earlier.settlement === "interrupted" && earlier.dispatched) {

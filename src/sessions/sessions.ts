@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import { firstPage, pageSize, type Page, type PageOptions } from "../base/page.ts";
+import type { Mode } from "../memory/parts/modes.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { Store } from "../store/store.ts";
 import { Drivers } from "./drivers.ts";
-import type { Mode, Settings } from "./events.ts";
+import type { Settings } from "./events.ts";
 import { exportText, type ExportFormat } from "./export/export.ts";
 import { findByKey, findByName, findBySelector, findLatest } from "./finder.ts";
 import { writeFork, type ForkOptions } from "./fork.ts";

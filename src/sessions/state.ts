@@ -1,9 +1,10 @@
 import { oneLine } from "../base/text.ts";
+import type { Mode } from "../memory/parts/modes.ts";
 import {
   promptOf,
   textOf,
+  type Floor,
   type LoggedEvent,
-  type Mode,
   type Place,
   type Settings,
   type Usage,
@@ -42,6 +43,8 @@ export interface SessionState {
   settings: Settings;
   /** The store in which `settings` were chosen. The permission mode holds only there. */
   home: string | null;
+  /** Absent until a part has spoken or been given the focus. */
+  floor?: Floor;
   /** What changes with every turn, kept together so that it makes one small delta. */
   progress: Progress;
 }
@@ -120,17 +123,26 @@ function apply(state: SessionState, event: LoggedEvent): void {
       // The attempt before was counted when it settled.
       state.progress.turns--;
       break;
+    case "deliberated":
+      state.progress.usage = addUsage(state.progress.usage, event.usage);
+      break;
+    case "floor_changed":
+      state.floor = event.floor;
+      break;
+    case "speaker_chosen":
+    case "limited":
+    case "proposed":
     case "injected":
     case "foreign_record":
       break;
   }
 }
 
-function addUsage(total: Required<Usage>, usage: Usage): Required<Usage> {
+export function addUsage(total: Usage, usage: Usage): Required<Usage> {
   return {
     input_tokens: total.input_tokens + usage.input_tokens,
     output_tokens: total.output_tokens + usage.output_tokens,
-    cache_read_tokens: total.cache_read_tokens + (usage.cache_read_tokens ?? 0),
-    cache_write_tokens: total.cache_write_tokens + (usage.cache_write_tokens ?? 0),
+    cache_read_tokens: (total.cache_read_tokens ?? 0) + (usage.cache_read_tokens ?? 0),
+    cache_write_tokens: (total.cache_write_tokens ?? 0) + (usage.cache_write_tokens ?? 0),
   };
 }

@@ -1,6 +1,7 @@
+import type { Mode } from "../memory/parts/modes.ts";
 import type { RefReader } from "../store/draft.ts";
 import { readCard } from "./cards.ts";
-import type { Mode, Settings, Usage } from "./events.ts";
+import type { Settings, Usage } from "./events.ts";
 import type { ForkOrigin, Source } from "./state.ts";
 import type { Transcript } from "./transcript.ts";
 

@@ -1,7 +1,7 @@
 import { ReverieError } from "../base/errors.ts";
-import type { EventBody, Settlement } from "./events.ts";
+import type { EventBody, SessionEvent, Settlement } from "./events.ts";
 import type { Recorder } from "./recorder.ts";
-import type { SettledTurn } from "./transcript.ts";
+import { withNode, type SettledTurn } from "./transcript.ts";
 import { parseMessage, type NewMessage } from "./validation.ts";
 
 /** Runs a session's writes one after another, in the order of the calls. */
@@ -37,11 +37,16 @@ export class OpenTurn {
 
   /** Records messages: all of them, or none if the call fails. */
   async append(...messages: NewMessage[]): Promise<void> {
-    const bodies = this.#bodies(messages);
-    await this.#inOrder(async () => {
+    await this.note(this.#bodies(messages));
+  }
+
+  /** @internal As {@link append}, for any events but a settlement. Returns them as recorded. */
+  note(bodies: EventBody[]): Promise<SessionEvent[]> {
+    return this.#inOrder(async () => {
       this.#requireOpen();
-      await this.#recorder.append(bodies, true);
+      const entries = await this.#recorder.append(bodies, true);
       this.#answered = true;
+      return entries.map(({ event }) => withNode(event, undefined));
     });
   }
 
@@ -64,6 +69,11 @@ export class OpenTurn {
     return this.#settle("completed", messages);
   }
 
+  /** @internal As {@link complete}, with `closing` events that hold only if the turn completes. */
+  completeWith(last: NewMessage, closing: EventBody[]): Promise<SettledTurn> {
+    return this.#settle("completed", [last], { closing });
+  }
+
   /** Ends the turn without an answer. If it has ended already, that result stands. */
   interrupt(...messages: NewMessage[]): Promise<SettledTurn> {
     return this.#settle("interrupted", messages);
@@ -71,15 +81,15 @@ export class OpenTurn {
 
   /** As {@link interrupt}, for a prompt that no model can take. Later contexts leave it out. */
   reject(): Promise<SettledTurn> {
-    return this.#settle("interrupted", [], true);
+    return this.#settle("interrupted", [], { isRejected: true });
   }
 
   async #settle(
     settlement: Settlement,
     messages: NewMessage[],
-    isRejected = false,
+    { isRejected = false, closing = [] }: { isRejected?: boolean; closing?: EventBody[] } = {},
   ): Promise<SettledTurn> {
-    const bodies = this.#bodies(messages);
+    const bodies = [...this.#bodies(messages), ...closing];
     return this.#inOrder(async () => {
       if (this.#settled && settlement === "interrupted") return this.#settled;
       this.#requireOpen();

@@ -3,8 +3,8 @@
 import * as v from "valibot";
 import { ReverieError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
+import { MODES } from "../memory/parts/modes.ts";
 import {
-  MODES,
   PERMISSION_MODES,
   type Block,
   type ImageBlock,
@@ -41,7 +41,7 @@ const block = v.variant("type", [
     type: v.literal("tool_call"),
     id: v.string(),
     name: v.string(),
-    input: v.custom<Json>((value) => isJson(value, DEEPEST_JSON)),
+    input: v.custom<Json>(isStorable),
   }),
   v.strictObject({
     type: v.literal("tool_result"),
@@ -134,6 +134,10 @@ export function parseMode(mode: string) {
 
 export function parseSource(source: string) {
   return parse(v.picklist(SOURCES), source, "source", `Use one of ${SOURCES.join(", ")}.`);
+}
+
+export function isStorable(value: unknown): boolean {
+  return isJson(value, DEEPEST_JSON);
 }
 
 function parse<T>(

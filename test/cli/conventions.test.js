@@ -120,7 +120,7 @@ test("every command that help lists has help of its own, with examples", async (
     const { status, stdout } = await machine.run([...name, "--help"]);
     expect([status, stdout]).toEqual([0, expect.stringContaining("Examples:\n  reverie ")]);
     const listed = /Commands:\n([^]*?)\n\n/.exec(stdout)?.[1] ?? "";
-    for (const [, words] of listed.matchAll(/^ {2}reverie ([a-z]+(?: [a-z]+)?)/gm))
+    for (const [, words] of listed.matchAll(/^ {2}reverie ([a-z-]+(?: [a-z-]+)?)/gm))
       names.push(words.split(" "));
   }
   expect(names).toContainEqual(["sessions", "fork"]);

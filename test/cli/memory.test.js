@@ -38,7 +38,7 @@ test("a change can be seen, blamed and reverted", async () => {
   );
   const printed = async (...args) => (await machine.run(["memory", ...args])).stdout;
 
-  expect(await printed("diff", add)).toBe(`${id} changed\n keep\n-old\n+new\n`);
+  expect(await printed("diff", add)).toBe(`${id} changed project\n keep\n-old\n+new\n`);
   expect(await printed("show", edit)).toContain("-old\n+new\n");
   expect(await printed("show", id, "--at", add)).toContain("\nkeep\nold\n");
   expect(await printed("blame", id)).toMatch(

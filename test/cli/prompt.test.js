@@ -118,7 +118,7 @@ onLinux("what is typed ahead waits for its own prompt", async () => {
 
 onLinux("memory history can be browsed to a diff, its conversation and a revert", async () => {
   const machine = newMachine();
-  const talk = openTerminal(machine, ["-s", "lesson", "About staging"]);
+  const talk = openTerminal(machine, ["--no-dream", "-s", "lesson", "About staging"]);
   for (const line of ["/remember Use staging", "/remember Never skip it", "/quit"])
     await talk.enter(`${line}\r`);
   await talk.done;

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { NotePostings } from "../../src/indexes/note-index.ts";
 import { SHELF_SLOTS } from "../../src/indexes/note-rows.ts";
 import { termsOf } from "../../src/indexes/terms.ts";
-import { encodeNote, newNote, newNoteId, notePath } from "../../src/memory/note.ts";
+import { encodeNote, newNote, newNoteId, sharedPath } from "../../src/memory/note.ts";
 import { recall } from "../../src/memory/recall.ts";
 import { hashObject } from "../../src/store/objects/object.ts";
 import { editTree } from "../../src/store/objects/tree.ts";
@@ -32,7 +32,7 @@ function newBranch() {
       if (text) texts.set(id, text);
       else texts.delete(id);
     }
-    const files = changes.map(([id, text]) => [notePath(id), text && blobOf(id, text)]);
+    const files = changes.map(([id, text]) => [sharedPath(id), text && blobOf(id, text)]);
     branch.tree = editTree(store, branch.tree, files);
   };
   const index = new NotePostings(store, scratchFolder("index"));

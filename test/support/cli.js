@@ -31,12 +31,14 @@ export function newMachine() {
     gitDir: join(userHome, ".reverie/store.git"),
     env: { PATH: process.env.PATH, HOME: userHome },
     children: [],
+    /** Added to every command. */
+    flags: [],
     /** Set by a test that damages the store on purpose. */
     isDamaged: false,
 
     /** Starts the built command. `wrap` can put another program in front of it. */
     start(args, { cwd = project, input = "", env, wrap = (command) => command } = {}) {
-      const [program, ...rest] = wrap([process.execPath, CLI, ...args]);
+      const [program, ...rest] = wrap([process.execPath, CLI, ...machine.flags, ...args]);
       const child = spawn(program, rest, { cwd, env: { ...machine.env, ...env } });
       machine.children.push(child);
       child.stdin.on("error", () => {});
@@ -58,8 +60,12 @@ export function newMachine() {
       return { status, ...JSON.parse(stdout).error };
     },
 
-    /** Starts a local model server, and returns it with the flags that choose it. */
-    async serve(provider = "openai") {
+    /**
+     * Starts a local model server, and returns it with the flags that choose it. Unless
+     * `isDreaming`, it gets no request that a test did not ask for.
+     */
+    async serve(provider = "openai", { isDreaming = false } = {}) {
+      machine.flags = isDreaming ? [] : ["--no-dream"];
       const server = await startWireServer();
       servers.push(server);
       const prefix = provider.toUpperCase();

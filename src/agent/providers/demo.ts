@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import { oneLine, plural } from "../../base/text.ts";
 import { textOf } from "../../sessions/events.ts";
 import type { Model, ModelOutput, ModelRequest } from "../model.ts";
+import { dreamOf } from "./demo-dream.ts";
 
 const HOW_TO_CHOOSE = `This is reverie's offline demo: no model is answering. To talk to a real one,
 set ANTHROPIC_API_KEY or OPENAI_API_KEY, and add one of:
@@ -16,8 +17,15 @@ reaches a local server such as Ollama.`;
 export const demoModel: Model = {
   provider: "demo",
   name: "demo",
-  stream: (request) => Readable.from(answer(request)),
+  stream: (request) => Readable.from(outputs(request)),
 };
+
+function* outputs(request: ModelRequest): Generator<ModelOutput> {
+  const { tools = [], messages } = request;
+  const isDream = tools.some(({ name }) => name === "dream_suggest");
+  yield* isDream ? dreamOf(textOf(messages[0]?.content ?? [])) : answer(request);
+  yield { type: "finish", usage: { input_tokens: 0, output_tokens: 0 } };
+}
 
 function* answer({
   messages,
@@ -29,5 +37,4 @@ function* answer({
   const given = `${plural(messages.length - 1, "earlier message")} and ${plural(notes, "memory note")}`;
   yield { type: "text", text: `[demo] You said: ${prompt}\n\n` };
   yield { type: "text", text: `I was given ${given}.\n\n${HOW_TO_CHOOSE}` };
-  yield { type: "finish", usage: { input_tokens: 0, output_tokens: 0 } };
 }

@@ -4,6 +4,7 @@ import { resolveLayers } from "../../config/layers.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
+import { configFor, sayCostOfMode } from "../setup.ts";
 
 const list: Command = {
   name: "config",
@@ -32,7 +33,10 @@ const set: Command = {
   args: "<key> <value>",
   summary: "Set a key in your configuration file",
   examples: ["config set provider openai", "config set base_url http://localhost:11434/v1"],
-  run: (cli, key: string, value: string) => change(cli, key, value),
+  async run(cli, key: string, value: string) {
+    await change(cli, key, value);
+    if (key === "mode") sayCostOfMode(cli, configFor(cli));
+  },
 };
 
 const unset: Command = {

@@ -35,10 +35,11 @@ export const runCommand: Command = {
   name: "run",
   args: "<prompt...>",
   summary: "Send one prompt and print the answer; - reads standard input",
-  flags: ["turn-id", "stream"],
+  flags: ["turn-id", "to", "stream"],
   converses: true,
   examples: [
     'run "Name three uses of git bisect"',
+    '--mode ifs run "Is this migration safe?" --to Guardian',
     '--continue run "Review this" - < change.diff',
     '-s nightly run "Sum up" --turn-id 2027-01-31 --json',
   ],
@@ -56,19 +57,20 @@ async function runOnce(cli: Invocation, words: string[]): Promise<void> {
   const turnId = flags["turn-id"] === undefined ? undefined : parseTurnId(flags["turn-id"]);
 
   const conversation = await Conversation.open(cli, "cli", prompt);
+  const options = { turnId, to: flags.to };
   const isNew = !conversation.session;
   await cli.interruptible(async (signal) => {
     try {
       if (flags.stream) {
         const result = await conversation.send(prompt, {
-          turnId,
+          ...options,
           signal,
           onProgress: (event) => out.jsonLine(event),
         });
         out.jsonLine({ type: "result", ...result });
       } else {
         const result = await showAnswer(out, (onProgress) =>
-          conversation.send(prompt, { turnId, signal, onProgress }),
+          conversation.send(prompt, { ...options, signal, onProgress }),
         );
         out.result(result, () => []);
       }
@@ -76,4 +78,5 @@ async function runOnce(cli: Invocation, words: string[]): Promise<void> {
       if (isNew && !out.isJson) conversation.sayHowToResume();
     }
   });
+  await conversation.end();
 }

@@ -5,6 +5,7 @@ import { usageError, type Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { revisionTable } from "../render/revisions.ts";
 import { ago } from "../render/time.ts";
+import { configFor } from "../setup.ts";
 
 const history: Command = {
   name: "memory history",
@@ -68,9 +69,11 @@ const revert: Command = {
   args: "<revision>",
   summary: "Undo one revision, and keep all that came after it",
   examples: ["memory revert 51cd3d0"],
-  async run({ reverie, out }, selector: string) {
-    const revision = await reverie.memory.revert(selector);
-    out.result(revision, () => [
+  async run(cli, selector: string) {
+    const revision = await cli.reverie.memory.revert(selector, {
+      maxParts: configFor(cli).max_parts,
+    });
+    cli.out.result(revision, () => [
       `${revision.revision.slice(0, 10)} ${printable(revision.summary)}`,
     ]);
   },

@@ -1,10 +1,10 @@
 import { hasCode } from "../../base/errors.ts";
-import type { Page } from "../../base/page.ts";
+import { firstPage, type Page } from "../../base/page.ts";
 import { oneLine, plural, printable } from "../../base/text.ts";
 import { memoryMarkdown } from "../../memory/export.ts";
 import type { Memory } from "../../memory/memory.ts";
 import { hasOwnDescription, type Note } from "../../memory/note.ts";
-import type { Command } from "../command.ts";
+import { usageError, type Command } from "../command.ts";
 import { deliver } from "../deliver.ts";
 import { EXIT_STATUS } from "../exit.ts";
 import { textOrStdin } from "../input.ts";
@@ -12,14 +12,21 @@ import type { Invocation } from "../invocation.ts";
 import type { Output } from "../output.ts";
 import { table } from "../render/table.ts";
 import { ago } from "../render/time.ts";
+import { memoryFor, readChosenSession } from "../session-choice.ts";
+import { configFor } from "../setup.ts";
 import { showRevision } from "./memory-history.ts";
+import { sayIfCandidatesWait, showCandidate } from "./memory-review.ts";
 
 const list: Command = {
   name: "memory",
   summary: "List the notes that sessions here are given",
-  flags: ["scope", "all", "limit"],
-  examples: ["memory", "memory list --scope user"],
-  run: (cli) => listNotes(cli, cli.reverie.memory),
+  flags: ["scope", "all", "part", "limit"],
+  examples: ["memory", "memory list --scope user", "memory list --part Guardian --mode ifs"],
+  async run(cli) {
+    const { part } = cli.flags;
+    if (part === undefined) listNotes(cli, cli.reverie.memory);
+    else await listPrivateNotes(cli, part);
+  },
 };
 
 const add: Command = {
@@ -46,11 +53,12 @@ const add: Command = {
 const show: Command = {
   name: "memory show",
   args: "<id>",
-  summary: "Print a note, or what a revision changed",
+  summary: "Print a note, a candidate, or what a revision changed",
   flags: ["at"],
   examples: ["memory show note_7k2", "memory show note_7k2 --at 51cd3d0", "memory show 51cd3d0"],
   async run(cli, id: string) {
     const { at } = cli.flags;
+    if (/^(cand|dream)_/i.test(id)) return showProposal(cli, id);
     try {
       showNote(cli.out, cli.reverie.memory.get(id, { at }));
     } catch (error) {
@@ -99,6 +107,44 @@ const unpin: Command = {
     report(out, "Unpinned", await reverie.memory.pin(id, false)),
 };
 
+const skills: Command = {
+  name: "memory skills",
+  summary: "List the skills, which are drafts until you enable them",
+  examples: ["memory skills"],
+  run({ reverie, out }) {
+    const items = reverie.memory.skills();
+    const rows = items.map(({ id, enabled, name = "", description }) => [
+      id,
+      enabled ? "enabled" : "draft",
+      name,
+      description,
+    ]);
+    out.list(
+      { items },
+      () => table(out, ["ID", "STATE", "NAME", "USE"], rows),
+      "There are no skills.",
+    );
+  },
+};
+
+const enable: Command = {
+  name: "memory enable",
+  args: "<id>",
+  summary: "Give a skill to the model in every turn",
+  examples: ["memory enable note_7k2"],
+  run: async ({ reverie, out }, id: string) =>
+    report(out, "Enabled", await reverie.memory.enable(id)),
+};
+
+const disable: Command = {
+  name: "memory disable",
+  args: "<id>",
+  summary: "Make a skill a draft again",
+  examples: ["memory disable note_7k2"],
+  run: async ({ reverie, out }, id: string) =>
+    report(out, "Disabled", await reverie.memory.enable(id, false)),
+};
+
 const forget: Command = {
   name: "memory forget",
   args: "<id>",
@@ -137,6 +183,7 @@ const status: Command = {
       branch,
     ]);
     out.result(scopes, () => table(out, ["SCOPE", "NOTES", "PINNED", "REVISION", "BRANCH"], rows));
+    sayIfCandidatesWait(out, reverie.memory);
   },
 };
 
@@ -188,6 +235,9 @@ export const memoryCommands = [
   pin,
   unpin,
   forget,
+  skills,
+  enable,
+  disable,
   search,
   status,
   exportCommand,
@@ -195,8 +245,27 @@ export const memoryCommands = [
 ];
 
 export function listNotes({ out, flags, page }: Invocation, memory: Memory): void {
+  if (flags.scope === "parts")
+    throw usageError("The parts' history is listed part by part.", "Use --part NAME.");
   const found = memory.list({ ...page, scope: flags.scope, all: flags.all });
   showNotes(out, found, "There are no notes. `reverie memory add TEXT` saves one.");
+  sayIfCandidatesWait(out, memory);
+}
+
+async function listPrivateNotes(cli: Invocation, part: string): Promise<void> {
+  const session = await readChosenSession(cli);
+  const notes = memoryFor(cli, session).parts.notes(part, configFor(cli, session).mode);
+  showNotes(cli.out, firstPage(notes, cli.page), "That part has kept nothing.");
+}
+
+/** A dream that was merged is shown as that merge. */
+async function showProposal(cli: Invocation, id: string): Promise<void> {
+  try {
+    await showCandidate(cli, id);
+  } catch (error) {
+    if (!hasCode(error, "NOT_FOUND") || !/^dream_/i.test(id)) throw error;
+    await showRevision(cli, id);
+  }
 }
 
 function showNotes(out: Output, found: Page<Note>, ifEmpty: string): void {
@@ -215,7 +284,9 @@ function showNote(out: Output, note: Note): void {
   const facts = [
     note.id,
     note.type,
+    note.name,
     note.pinned && "pinned",
+    note.enabled && "enabled",
     ago(note.created_at),
     origin && `from ${origin}`,
   ];

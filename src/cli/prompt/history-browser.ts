@@ -9,10 +9,11 @@ import type { Invocation } from "../invocation.ts";
 import { revisionLines } from "../render/changes.ts";
 import { revisionTable } from "../render/revisions.ts";
 import { transcriptLines } from "../render/transcript.ts";
+import { configFor } from "../setup.ts";
 
 const ROWS_SHOWN = 15;
 const DIFF_LINES_SHOWN = 60;
-const MENU = { clearPromptOnDone: true };
+export const MENU = { clearPromptOnDone: true };
 
 /** Lets a person pick a revision, see its diff and the conversation behind it, and revert it. */
 export async function browseHistory(cli: Invocation, filter: HistoryFilter): Promise<void> {
@@ -20,7 +21,7 @@ export async function browseHistory(cli: Invocation, filter: HistoryFilter): Pro
   const step = pageSize(cli.page);
   let limit = step;
   let cursor: string | undefined;
-  try {
+  await untilLeft(async () => {
     for (;;) {
       const { items, more } = reverie.memory.history({
         ...filter,
@@ -42,6 +43,13 @@ export async function browseHistory(cli: Invocation, filter: HistoryFilter): Pro
       cursor = chosen === "older" ? items.at(-1)?.revision : await inspect(cli, chosen);
       if (chosen === "older") limit += step;
     }
+  });
+}
+
+/** Ctrl+C at a menu is how a person leaves, and no error. */
+export async function untilLeft(menus: () => Promise<void>): Promise<void> {
+  try {
+    await menus();
   } catch (error) {
     if ((error as Error).name !== "ExitPromptError") throw error;
   }
@@ -66,7 +74,7 @@ async function inspect(cli: Invocation, id: string): Promise<string> {
     try {
       if (action === "open") await showConversation(cli, revision);
       else {
-        const undoing = await reverie.memory.revert(id);
+        const undoing = await reverie.memory.revert(id, { maxParts: configFor(cli).max_parts });
         out.notice(`Reverted by ${undoing.revision.slice(0, 10)}.`);
         return undoing.revision;
       }
@@ -78,9 +86,9 @@ async function inspect(cli: Invocation, id: string): Promise<string> {
 }
 
 /** The turn that taught the note or, if none is recorded, the whole session. */
-async function showConversation(
+export async function showConversation(
   { reverie, out }: Invocation,
-  { session, turn_id }: Revision,
+  { session, turn_id }: Pick<Revision, "session" | "turn_id">,
 ): Promise<void> {
   const transcript = await reverie.sessions.read(session ?? "");
   const events =

@@ -1,6 +1,7 @@
 import { hasCode } from "../../base/errors.ts";
 import { publicEvents } from "../../sessions/export/public-events.ts";
 import type { Session } from "../../sessions/session.ts";
+import { sayIfCandidatesWait } from "../commands/memory-review.ts";
 import { Conversation } from "../conversation.ts";
 import { asReverieError } from "../exit.ts";
 import type { Invocation } from "../invocation.ts";
@@ -19,12 +20,14 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
   const conversation = await Conversation.open(cli, "user");
   if (conversation.session) recap(out, conversation.session);
   out.notice(`${describeSettings(conversation)} · /help lists commands`);
+  sayIfCandidatesWait(out, conversation.memory);
 
   const reader = new LineReader(out.style.cyan.bold("> "), SLASH_COMMAND_NAMES);
-  const context = { cli, conversation, leave: () => reader.close() };
-  await cli.interruptible(async (ending) => {
+  const leave = () => reader.close();
+  conversation.dreams.whenQuiet = (show) => reader.betweenPrompts(show);
+  const isSignalled = await cli.interruptible(async (ending) => {
     // A signal from outside ends the prompt. Ctrl+C is a key here, and ends only the turn.
-    ending.addEventListener("abort", context.leave);
+    ending.addEventListener("abort", leave);
     for (
       let line = firstPrompt ?? (await reader.next());
       line !== undefined;
@@ -35,17 +38,21 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
       const turn = new AbortController();
       reader.onInterrupt = () => turn.abort();
       try {
-        if (await runSlashCommand(context, prompt)) continue;
         const signal = AbortSignal.any([turn.signal, ending]);
+        if (await runSlashCommand({ cli, conversation, leave, signal }, prompt)) continue;
         await showAnswer(out, (onProgress) => conversation.send(prompt, { signal, onProgress }));
         out.write("\n");
+        conversation.dreams.startIfDue();
       } catch (error) {
         if (!hasCode(error, "INTERRUPTED")) out.error(asReverieError(error));
       }
     }
+    return ending.aborted;
   });
   out.write("\n");
+  reader.showHeld();
   conversation.sayHowToResume();
+  if (!isSignalled) await conversation.end();
 }
 
 /** Shows how the conversation ended. */

@@ -3,6 +3,7 @@ import { PassThrough } from "node:stream";
 
 const CTRL_C = 0x03;
 const ENTER = 0x0d;
+const CLEAR_LINE = "\r\u001b[K";
 const BRACKETED_PASTE = { on: "\u001b[?2004h", off: "\u001b[?2004l" };
 
 /**
@@ -15,6 +16,7 @@ export class LineReader {
   readonly #keys = Object.assign(new PassThrough(), { setRawMode });
   readonly #lines: Interface;
   readonly #entered: string[] = [];
+  readonly #held: (() => void)[] = [];
   #typedAhead = Buffer.alloc(0);
   #pasted = "";
   #isPasting = false;
@@ -57,6 +59,7 @@ export class LineReader {
   /** The next prompt, or `undefined` once the person has left. */
   async next(): Promise<string | undefined> {
     if (this.#entered.length === 0 && !this.#isClosed) {
+      this.showHeld();
       this.#lines.prompt(true);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
@@ -65,6 +68,19 @@ export class LineReader {
       this.#wake = undefined;
     }
     return this.#entered.shift();
+  }
+
+  /** Runs `show`, which prints, when it cannot land in an answer or in what is being typed. */
+  betweenPrompts(show: () => void): void {
+    this.#held.push(show);
+    if (!this.#wake || this.#lines.line !== "" || this.#pasted !== "") return;
+    process.stdout.write(CLEAR_LINE);
+    this.showHeld();
+    this.#lines.prompt(true);
+  }
+
+  showHeld(): void {
+    for (const show of this.#held.splice(0)) show();
   }
 
   /** Drops whatever was typed ahead. */

@@ -3,16 +3,21 @@ import { oneLine, plural, quote } from "../../base/text.ts";
 import { parseTyped, PROVIDERS } from "../../config/keys.ts";
 import { parseContent } from "../../memory/note.ts";
 import { usageError } from "../command.ts";
+import { showDream, showUndo } from "../commands/dreams.ts";
 import { listRevisions } from "../commands/memory-history.ts";
 import { listNotes } from "../commands/memory.ts";
+import { listParts, showFocus } from "../commands/parts.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
+import { sayCostOfMode } from "../setup.ts";
 
 export interface PromptContext {
   cli: Invocation;
   conversation: Conversation;
   leave: () => void;
+  /** Ctrl+C aborts it. */
+  signal: AbortSignal;
 }
 
 interface SlashCommand {
@@ -105,17 +110,41 @@ const COMMANDS: Record<string, SlashCommand> = {
       const content = parseContent(text);
       const session = await context.conversation.started(content);
       const turnId = session.read().turns({ limit: 1 }).items[0]?.turn_id;
-      const note = await memoryOf(context).add(content, { session: session.id, turnId });
+      const note = await context.conversation.memory.add(content, { session: session.id, turnId });
       context.cli.out.notice(`Remembered ${note.id}.`);
     },
   },
   "/memory": {
     summary: "List the notes",
-    run: (context) => listNotes(context.cli, memoryOf(context)),
+    run: (context) => listNotes(context.cli, context.conversation.memory),
   },
   "/memory-history": {
     summary: "List the changes to memory",
-    run: (context) => listRevisions(context.cli, memoryOf(context)),
+    run: (context) => listRevisions(context.cli, context.conversation.memory),
+  },
+  "/parts": {
+    summary: "List the parts",
+    run: ({ cli, conversation }) => listParts(cli, conversation.memory, conversation.config.mode),
+  },
+  "/focus": {
+    args: "[PART|auto]",
+    summary: "Have one part answer the next three turns",
+    async run({ cli, conversation }, part) {
+      const { memory, config, session } = conversation;
+      if (!session) memory.parts.roster(config.mode).findActive(part);
+      await showFocus(cli, await conversation.started(part), part);
+    },
+  },
+  "/dream": {
+    summary: "Look back over this session, and propose what to remember",
+    run: ({ cli, conversation: { setup, session }, signal }) =>
+      showDream(cli, setup, session?.id, signal),
+  },
+  "/undo-dream": {
+    args: "[DREAM]",
+    summary: "Reverse a dream, by default the project's latest",
+    run: ({ cli, conversation: { memory, config } }, dream) =>
+      showUndo(cli, memory, { dream: dream || undefined, maxParts: config.max_parts }),
   },
   "/quit": { summary: "Leave, as Ctrl+D does", run: ({ leave }) => leave() },
 };
@@ -166,8 +195,5 @@ async function choose(
   if (Object.keys(choices).length > 0)
     await cli.reverie.configuration(conversation.session?.place.cwd).remember(choices);
   cli.out.notice(describeSettings(conversation));
-}
-
-function memoryOf({ cli: { reverie }, conversation: { session } }: PromptContext) {
-  return session ? reverie.memoryOf(session) : reverie.memory;
+  sayCostOfMode(cli, { ...conversation.config, mode: values.mode ?? "solo" });
 }

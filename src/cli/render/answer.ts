@@ -1,9 +1,16 @@
 import { ModelError } from "../../agent/model.ts";
 import type { TurnResult } from "../../agent/result.ts";
-import type { TurnProgress } from "../../agent/run-turn.ts";
+import type { TurnProgress } from "../../agent/turn-context.ts";
 import { printable } from "../../base/text.ts";
 import { INTERRUPTION_MARKER } from "../../sessions/events.ts";
 import type { Output } from "../output.ts";
+import { retryNotice } from "./dream.ts";
+
+const LIMITS = {
+  "output-tokens": "The answer stops at the model's output limit.",
+  "tool-calls": "The turn reached max_tool_calls.",
+  "peer-rounds": "The parts were still conferring at max_rounds.",
+};
 
 /** Prints the answer of `turn` as it arrives, unless stdout is to be JSON, and ends its line. */
 export async function showAnswer(
@@ -21,15 +28,16 @@ export async function showAnswer(
   try {
     const result = await turn((progress) => {
       if (progress.type === "text_delta") print(progress.text);
-      if (progress.type === "retry")
-        out.notice(
-          `${progress.reason} Trying again in ${(progress.delay_ms / 1000).toFixed(1)} s.`,
-        );
+      // What is said after a tool call starts on a line of its own.
+      else if (progress.type === "message") endLine();
+      else if (progress.type === "retry") out.notice(retryNotice(progress));
+      else if (progress.type === "speaker_chosen") out.notice(`${progress.speaker} answers.`);
+      else if (progress.type === "proposed") out.notice(proposalNotice(progress));
     });
     if (result.reused) print(result.text);
     endLine();
     if (result.reused) out.notice("This is the stored answer to that turn; no model was asked.");
-    if (result.limited) out.notice("The answer stops at the model's output limit.");
+    for (const reason of result.limit_reasons) out.notice(LIMITS[reason]);
     if (result.response_outcome === "empty") out.notice("The model's answer was empty.");
     return result;
   } catch (error) {
@@ -37,4 +45,10 @@ export async function showAnswer(
     if (error instanceof ModelError) out.notice(INTERRUPTION_MARKER);
     throw error;
   }
+}
+
+function proposalNotice({ candidate, merged }: { candidate: string; merged: boolean }): string {
+  return merged
+    ? `The model saved a note: \`reverie memory show ${candidate}\`.`
+    : "The model proposed a note, which waits for you: `reverie memory review`.";
 }

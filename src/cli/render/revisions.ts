@@ -33,14 +33,16 @@ function lanes(revisions: readonly Revision[]): string[] {
     const free = awaited.findIndex((oid, lane) => oid === undefined && lane !== besides);
     return free < 0 ? awaited.length : free;
   };
-  return revisions.map(({ revision, parents: [first, ...merged] }) => {
+  return revisions.map(({ revision, kind, parents: [first, ...merged] }) => {
     const own = awaited.includes(revision) ? awaited.indexOf(revision) : freeLane();
     const marks: string[] = awaited.map((oid) =>
       oid === undefined ? " " : oid === revision ? "/" : "|",
     );
     for (const [lane, oid] of awaited.entries()) if (oid === revision) awaited[lane] = undefined;
     marks[own] = "*";
-    awaited[own] = first;
+    // A side branch is one commit. Drawing each down to its base would only widen the graph.
+    const isSide = kind === "propose" || kind === "reflect";
+    awaited[own] = isSide ? undefined : first;
     for (const parent of merged) {
       const lane = freeLane(own);
       awaited[lane] = parent;

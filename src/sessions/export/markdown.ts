@@ -62,8 +62,7 @@ function* eventBlocks(event: SessionEvent, tools: Map<string, string>): Generato
     case "settings_changed":
       yield `*${literal(describeSettings(event.settings))}*`;
       break;
-    case "moved":
-    case "foreign_record":
+    default:
       break;
   }
 }

@@ -8,6 +8,8 @@ export interface LockOptions {
   mode?: LockMode;
   /** How long to wait before refusing with `BUSY`. */
   patienceMs?: number;
+  /** Aborting it ends the wait, with its reason. */
+  signal?: AbortSignal | undefined;
 }
 
 const DEFAULT_PATIENCE_MS = 30_000;
@@ -20,6 +22,7 @@ const LONGEST_PAUSE_MS = 8;
 export async function acquire(file: DiskFile, path: string, options: LockOptions): Promise<void> {
   const { mode = "exclusive", patienceMs = DEFAULT_PATIENCE_MS } = options;
   for (let waited = 0; !file.tryLock(mode);) {
+    options.signal?.throwIfAborted();
     if (waited >= patienceMs) {
       throw new ReverieError("BUSY", `Another process has been holding ${path} for too long.`, {
         hint: "Look for a suspended reverie process; continue or end it, then try again.",

@@ -57,14 +57,15 @@ export function readPath(reader: ObjectReader, tree: Oid | undefined, path: stri
   return blob ? readAs(reader, blob, "blob") : undefined;
 }
 
-/** Every file below `tree`, in path order. */
+/** Every file below `tree`, in path order or `backwards`. */
 export function* walkFiles(
   reader: ObjectReader,
   tree: Oid | undefined,
-  prefix = "",
+  { prefix = "", backwards = false } = {},
 ): Generator<[path: string, blob: Oid]> {
-  for (const { mode, name, oid } of readTree(reader, tree)) {
-    if (mode === FOLDER) yield* walkFiles(reader, oid, `${prefix}${name}/`);
+  const entries = readTree(reader, tree);
+  for (const { mode, name, oid } of backwards ? entries.reverse() : entries) {
+    if (mode === FOLDER) yield* walkFiles(reader, oid, { prefix: `${prefix}${name}/`, backwards });
     else yield [prefix + name, oid];
   }
 }

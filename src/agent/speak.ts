@@ -1,0 +1,61 @@
+/** The speaker's loop: the model answers, its tools run, and it goes on until it calls none. */
+
+import type { ContextMessage, EventBody, Message, ToolResultBlock } from "../sessions/events.ts";
+import { callsIn, collectAnswer, retryProgress } from "./answer.ts";
+import type { ModelOutput } from "./model.ts";
+import { buildRequest } from "./request.ts";
+import type { TurnContext, Voice } from "./turn-context.ts";
+
+/** How an answer ended. None of this is recorded yet: it goes with the turn's settlement. */
+export type Speech =
+  | { last: Message; closing?: EventBody[] }
+  | { failure: unknown; /** What was said before it. */ cut: Message };
+
+export async function speak(
+  context: TurnContext,
+  conversation: ContextMessage[],
+  voice: Voice,
+): Promise<Speech> {
+  const { turn, allowance, options } = context;
+  const { model, onProgress } = options;
+  const from = {
+    role: "assistant",
+    speaker: voice.name,
+    provider: model.provider,
+    model: model.name,
+  } as const;
+  const onOutput = async (output: ModelOutput) => {
+    await turn.setDispatched(output.type !== "retry");
+    if (output.type === "text") onProgress?.({ type: "text_delta", text: output.text });
+    if (output.type === "retry") onProgress?.(retryProgress(output));
+  };
+
+  const request = buildRequest(context, conversation, voice);
+  for (let { messages } = request; ;) {
+    const toolsForbidden = allowance.isExceeded;
+    const answer = await collectAnswer(model, { ...request, messages, toolsForbidden }, onOutput);
+    const said: Message = {
+      ...from,
+      content: answer.content.filter(({ type }) => type !== "tool_call"),
+    };
+    if ("failure" in answer) return { failure: answer.failure, cut: said };
+
+    const { content, usage, truncated } = answer;
+    const message = { ...said, usage, ...(truncated && { truncated }) };
+    const calls = callsIn(content);
+    if (calls.length === 0 || toolsForbidden) return { last: message };
+
+    const isPublic = (name: string) => !voice.tools.find((tool) => tool.name === name)?.isPrivate;
+    const record = (step: Message) =>
+      context.record({ type: "message", turn_id: turn.turn_id, ...step });
+    const shown = content.filter((block) => block.type !== "tool_call" || isPublic(block.name));
+    await record({ ...message, content: shown });
+    const results: ToolResultBlock[] = [];
+    for (const call of calls) {
+      const result = await allowance.run(voice.tools, call);
+      if (isPublic(call.name)) await record({ role: "tool", speaker: null, content: [result] });
+      results.push(result);
+    }
+    messages = [...messages, { role: "assistant", content }, { role: "tool", content: results }];
+  }
+}

@@ -1,0 +1,61 @@
+import type { OnWarning } from "../base/warning.ts";
+import type { Memory } from "../memory/memory.ts";
+import type { Note } from "../memory/note.ts";
+import type { Recall } from "../memory/recall.ts";
+import type { Block, EventBody, SessionEvent } from "../sessions/events.ts";
+import type { Session } from "../sessions/session.ts";
+import type { OpenTurn } from "../sessions/turn.ts";
+import type { Model } from "./model.ts";
+import type { Tuning } from "./options.ts";
+import type { Allowance } from "./tools/allowance.ts";
+import type { Tool } from "./tools/tool.ts";
+
+/** What a turn reports as it runs: its public events once they are durable, and progress between. */
+export type TurnProgress =
+  | SessionEvent
+  | { type: "text_delta"; text: string }
+  | { type: "retry"; reason: string; delay_ms: number };
+
+export interface RunOptions extends Partial<Tuning> {
+  model: Model;
+  /** Titles a new session after its first answer. */
+  smallModel?: Model | undefined;
+  /** Replaces reverie's own instructions to the model. */
+  instructions?: string | undefined;
+  /** Makes the call safe to repeat: see {@link Session.submit}. */
+  turnId?: string | undefined;
+  /** The part or relationship that is to answer, by id, name or role. */
+  to?: string | undefined;
+  /** Aborting it interrupts the turn. */
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: TurnProgress) => void) | undefined;
+}
+
+export interface Surroundings {
+  session: Session;
+  memory: Memory;
+  warn: OnWarning;
+}
+
+/** What every model call of one turn shares. */
+export interface TurnContext extends Surroundings {
+  turn: OpenTurn;
+  prompt: Block[];
+  recall: Recall;
+  /** Those that are enabled. */
+  skills: Note[];
+  options: RunOptions & Tuning & { signal: AbortSignal };
+  allowance: Allowance;
+  /** Makes events durable, and then reports them. */
+  record(...events: EventBody[]): Promise<void>;
+}
+
+/** Who a model is asked to be. */
+export interface Voice {
+  name: string;
+  /** Follows the turn's instructions. */
+  persona?: string;
+  /** What this voice alone is shown. */
+  briefing?: string | undefined;
+  tools: Tool[];
+}

@@ -1,0 +1,66 @@
+import type { Memory } from "../../memory/memory.ts";
+import type { UndoOptions } from "../../memory/dreams/undo.ts";
+import { oneLine } from "../../base/text.ts";
+import type { Command } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
+import { dreamLines, nextSteps, progressNotice } from "../render/dream.ts";
+import { memoryFor, readChosenSession } from "../session-choice.ts";
+import { configFor, dreamOptions, setUp, type Setup } from "../setup.ts";
+
+const dream: Command = {
+  name: "dream",
+  summary: "Look back over new turns, and propose what to remember",
+  converses: true,
+  examples: ["dream", "--continue dream", "dream -c dream_write_mode=automatic"],
+  async run(cli) {
+    const session = await readChosenSession(cli);
+    const setup = await setUp(cli, session, []);
+    await cli.interruptible((signal) => showDream(cli, setup, session?.id, signal));
+  },
+};
+
+const undoDream: Command = {
+  name: "undo-dream",
+  args: "[dream]",
+  summary: "Reverse one dream, by default the latest, and keep all that came after",
+  flags: ["keep-edits"],
+  examples: ["undo-dream", "undo-dream dream_7k2 --keep-edits"],
+  async run(cli, selector?: string) {
+    const session = await readChosenSession(cli);
+    await showUndo(cli, memoryFor(cli, session), {
+      dream: selector,
+      session: session?.id,
+      keepEdits: cli.flags["keep-edits"],
+      maxParts: configFor(cli, session).max_parts,
+    });
+  },
+};
+
+export const dreamCommands = [dream, undoDream];
+
+export async function showDream(
+  { reverie, out }: Invocation,
+  setup: Setup,
+  session: string | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const report = await reverie.dream({
+    ...dreamOptions(setup),
+    session,
+    signal,
+    onProgress: (progress) => out.notice(progressNotice(progress)),
+  });
+  out.result(report, () => dreamLines(report, out.style));
+  for (const line of nextSteps(report)) out.notice(line);
+}
+
+export async function showUndo({ out }: Invocation, memory: Memory, options: UndoOptions) {
+  const report = await memory.undoDream(options);
+  const { changeLines } = await import("../render/changes.ts");
+  out.result(report, () => [
+    `Undid ${report.dream}.`,
+    ...changeLines(report.changes, out.style),
+    ...report.kept.map(({ reason }) => oneLine(`Kept: ${reason}`, 200)),
+  ]);
+  out.notice(`\`reverie memory revert ${report.revision.slice(0, 10)}\` brings it back.`);
+}

@@ -1,0 +1,148 @@
+/** Undoing one dream, and nothing that came after it. */
+
+import { ReverieError } from "../../base/errors.ts";
+import { startsId } from "../../base/ids.ts";
+import { onlyMatch } from "../../base/selection.ts";
+import { quote } from "../../base/text.ts";
+import type { Draft, RefReader } from "../../store/draft.ts";
+import type { Oid } from "../../store/objects/object.ts";
+import type { Store } from "../../store/store.ts";
+import { branchOf, type Branch } from "../branches.ts";
+import { allChangesBetween, changesOf, isPartChange, treeWith, type Change } from "../changes.ts";
+import { changedSince, conflictError, isSame, type Conflict } from "../merge.ts";
+import { versionIn } from "../notes.ts";
+import { DEFAULT_MAX_PARTS } from "../parts/membership.ts";
+import { sideBranches } from "../review/queue.ts";
+import { SIDE_REFS } from "../review/side-branch.ts";
+import { commitRevision, readRevision, revisionsFrom, type Revision } from "../revisions.ts";
+import { standingWork, undoneDreams } from "./standing.ts";
+
+export interface UndoOptions {
+  /** The dream's id, or a unique start of that or of its merge's. By default, the latest. */
+  dream?: string | undefined;
+  /** Looks for the latest only among the dreams that read this session last. */
+  session?: string | undefined;
+  /** Leaves the notes that have been changed since as they are, and undoes the rest. */
+  keepEdits?: boolean | undefined;
+  maxParts?: number | undefined;
+}
+
+export interface UndoReport {
+  dream: string;
+  /** The compensating commit on the project's branch. Reverting it brings the whole dream back. */
+  revision: string;
+  changes: Change[];
+  /** What `keepEdits` left as it is. */
+  kept: Conflict[];
+}
+
+/** The commit that holds the dream's own work. */
+export function findDream(store: Store, project: string, options: UndoOptions): Revision {
+  const { dream: selector, session } = options;
+  const found =
+    selector === undefined ? latestDream(store, project, session) : named(store, project, selector);
+  if (found) return found;
+  const message =
+    selector === undefined
+      ? "There is no dream to undo."
+      : `No dream of this project matches ${quote(selector)}.`;
+  throw new ReverieError("NOT_FOUND", message, {
+    hint: "`reverie memory history --kind dream` lists the dreams.",
+  });
+}
+
+/** One compensating commit on the project's branch, and one on the user's if that was touched. */
+export function undoDream(
+  draft: Draft,
+  project: string,
+  { dream: id, at, session }: Revision,
+  { keepEdits = false, maxParts = DEFAULT_MAX_PARTS }: UndoOptions,
+  time: number,
+): UndoReport {
+  const [dream, since] = [id ?? "", Date.parse(at)];
+  if (undoneDreams(draft, project, since).has(dream)) {
+    throw new ReverieError("CONFLICT", `${dream} is already undone.`, {
+      hint: "`reverie memory revert` on that undo brings the dream back.",
+    });
+  }
+  const plan = (branch: Branch) => ({ branch, ...reversal(draft, branch, dream, since) });
+  const [own, user] = [
+    plan(branchOf(draft, project, "project")),
+    plan(branchOf(draft, project, "user")),
+  ];
+  const kept = [...own.conflicts, ...user.conflicts];
+  if (kept.length > 0 && !keepEdits) {
+    const hint = "See `reverie memory history --note ID`. With --keep-edits the rest is undone.";
+    throw conflictError(kept, hint);
+  }
+
+  const changes: Change[] = [];
+  const commit = ({ branch, changes: reversed }: typeof own, companion?: Oid) => {
+    const tree = treeWith(draft, branch.tree, reversed, maxParts);
+    changes.push(...allChangesBetween(draft, branch.tree, tree));
+    const cause = {
+      kind: "undo-dream",
+      summary: `Undo ${dream}`,
+      dream,
+      session,
+      companion,
+    } as const;
+    return commitRevision(draft, branch.ref, { ...cause, tree, parents: [branch.head] }, time);
+  };
+  const revision = commit(own, user.changes.length > 0 ? commit(user) : undefined);
+  return { dream, revision, changes, kept };
+}
+
+/** What takes the dream's merges out of `branch`, the latest first. */
+function reversal(draft: Draft, branch: Branch, dream: string, since: number) {
+  const changes = new Map<string, Change>();
+  const conflicts: Conflict[] = [];
+  const merges = [...standingWork(draft, branch, since)].filter(
+    (revision) => revision.dream === dream && revision.parents.length > 1,
+  );
+  for (const change of merges.flatMap((merge) => changesOf(draft, merge))) {
+    if (isPartChange(change)) {
+      changes.set(change.id, { ...change, before: change.after, after: change.before });
+      continue;
+    }
+    const { id, before, after } = change;
+    const note = after ?? before;
+    const current = note && versionIn(draft, branch.tree, note);
+    if (isSame(current, after)) changes.set(id, { id, before: current, after: before });
+    // A note that was forgotten since stays forgotten.
+    else if (current && !isSame(current, before))
+      conflicts.push(changedSince(id, "has been edited"));
+  }
+  return { changes: [...changes.values()], conflicts };
+}
+
+function latestDream(reader: RefReader, project: string, session: string | undefined) {
+  const undone = new Set<string | null>();
+  for (const revision of standingWork(reader, branchOf(reader, project, "project"))) {
+    const { kind, dream, parents } = revision;
+    if (kind === "undo-dream") undone.add(dream);
+    // A dream that is held open has no merge, yet some of its candidates may.
+    const own = kind === "dream" ? parents[1] : reader.ref(SIDE_REFS + (dream ?? ""));
+    if (!own || undone.has(dream)) continue;
+    const work = readRevision(reader, own, "project");
+    if (session === undefined || work.session === session) return work;
+  }
+  return undefined;
+}
+
+function named(store: Store, project: string, selector: string): Revision | undefined {
+  const matches = new Map<string, Revision>();
+  const held = sideBranches(store).filter(({ origin }) => origin.project === project);
+  for (const { id, tip } of held)
+    if (tip.kind === "reflect" && startsId(id, selector)) matches.set(id, tip);
+
+  for (const revision of revisionsFrom(store, [branchOf(store, project, "project")])) {
+    const { kind, dream, parents } = revision;
+    if (kind !== "dream" || !dream || !parents[1]) continue;
+    const isMerge = selector.length >= 4 && revision.revision.startsWith(selector.toLowerCase());
+    if (!isMerge && !startsId(dream, selector)) continue;
+    matches.set(dream, readRevision(store, parents[1], "project"));
+    if (dream === selector) break;
+  }
+  return onlyMatch(selector, [...matches], "dream", ([id]) => id)?.[1];
+}
