@@ -10,8 +10,9 @@ import { parseOptions, USAGE } from "./options.js";
 import { MISSED } from "./report/lines.js";
 import { report } from "./report/report.js";
 import { manyWriters, oneWriter } from "./rows/append.js";
-import { commands, recall, resume } from "./rows/commands.js";
+import { commands, resume } from "./rows/commands.js";
 import { fork, openContext, readAll } from "./rows/long.js";
+import { manyNotes } from "./rows/memory.js";
 import { disk, list } from "./rows/wide.js";
 
 /** A row states its `method`, names the fixtures that it `needs`, and can `measure` its lines. */
@@ -25,7 +26,7 @@ const ROWS = {
   7: disk,
   8: commands,
   9: resume,
-  16: recall,
+  16: manyNotes,
 };
 
 /** Linux's magic numbers, from statfs(2). */

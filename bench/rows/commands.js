@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { MANY_NOTES, NOTES } from "../fixtures.js";
+import { NOTES } from "../fixtures.js";
 import { resetFolder } from "../harness/folders.js";
 import { race } from "../harness/race.js";
 import { atMost, raced } from "../report/lines.js";
@@ -27,27 +26,6 @@ export const resume = {
     resetFolder(bench.scratch, store.folder);
     const args = ["--resume", store.session, "--provider", "demo", "run", "What is left to do?"];
     return [await raceNode(bench, "--resume Long run", args, 5)];
-  },
-};
-
-export const recall = {
-  method: `Row 9's process on Long with ${MANY_NOTES} notes, against the same with none. The prompt is
-    the text of two notes, so each of its words has matches. The warm-up builds the index.`,
-  needs: { long: "data/long", bare: "reverie/long", noted: "reverie/many-notes" },
-  async measure(bench, { bare, noted }) {
-    const args = ["--resume", bare.session, "--provider", "demo", "run", noted.prompt];
-    const side = (name, store) => {
-      const folder = resetFolder(join(bench.scratch, name), store.folder);
-      return ["sides/processes#command", { args, folder, project: bench.project }];
-    };
-    const result = await race(bench, {
-      reverie: side("noted", noted),
-      peer: side("bare", bare),
-      rounds: 21,
-    });
-    return [
-      raced(result, { work: "A turn with recall", peerName: "No notes", target: atMost(1.25) }),
-    ];
   },
 };
 

@@ -1,7 +1,7 @@
 /** reverie, through its built library. `folder` is a reverie home, and `project` a checkout. */
 
 import { join } from "node:path";
-import { openReverie } from "../../dist/index.js";
+import { demoModel, openReverie } from "../../dist/index.js";
 import { loadSessions, readTurns, sessionFiles } from "../data/files.js";
 import { measureFolder, resetFolder } from "../harness/folders.js";
 import { stopwatch } from "../harness/stopwatch.js";
@@ -116,6 +116,31 @@ export async function readAll({ folder, project, session }) {
 
   await reverie.close();
   return { ms, count };
+}
+
+/** Has the demo dream `count` times, each over one new turn, and returns the candidates' ids. */
+export async function dreamRepeatedly({ folder, project, count }) {
+  const reverie = open(folder, project);
+  const session = await reverie.sessions.create();
+  const ids = [];
+  for (let number = 0; number < count; number++) {
+    await session.record(`Remember that release ${number} is frozen.`, []);
+    const { candidates } = await reverie.dream({ model: demoModel, session: session.id });
+    ids.push(candidates[0].id);
+  }
+  await reverie.close();
+  return ids;
+}
+
+/** Times one approval or undo until it is durable. Call it in a fresh process, to time it cold. */
+export async function review({ folder, project, candidate }) {
+  const reverie = open(folder, project);
+  const elapsed = stopwatch();
+  await (candidate ? reverie.memory.candidates.approve(candidate) : reverie.memory.undoDream());
+  const ms = elapsed();
+
+  await reverie.close();
+  return { ms };
 }
 
 export async function list({ folder, project }) {

@@ -7,9 +7,15 @@ import { COMMAND } from "../harness/build.js";
 import { stopwatch } from "../harness/stopwatch.js";
 
 const PEAK_MEMORY = new URL("../harness/peak-memory.js", import.meta.url).href;
+let commandsRun = 0;
 
 export function command({ args, ...place }) {
   return runNode([COMMAND, ...args], place);
+}
+
+/** Each call runs the next of `commands`, for work that cannot be done twice. */
+export function nextCommand({ commands, ...place }) {
+  return command({ args: commands[commandsRun++], ...place });
 }
 
 export function bareNode(place) {
