@@ -1,5 +1,6 @@
 import type { DreamReport } from "../agent/dreams/dreaming.ts";
 import { hasCode, messageOf } from "../base/errors.ts";
+import type { Session } from "../sessions/session.ts";
 import type { Invocation } from "./invocation.ts";
 import { dreamNotices, progressNotice } from "./render/dream.ts";
 import { dreamOptions, type Setup } from "./setup.ts";
@@ -14,19 +15,21 @@ export class AutoDreams {
   readonly #cancel = new AbortController();
   #running: Promise<void> | undefined;
   /** The latest turn that this process completed, until a dream has begun after it. */
-  #latest: { session: string; setup: Setup; isDue: boolean } | undefined;
+  #latest: { session: Session; setup: Setup; isDue: boolean } | undefined;
 
   constructor(cli: Invocation) {
     this.#cli = cli;
   }
 
-  /** `turns` is how many the session has now. */
-  turnCompleted(session: string, turns: number, setup: Setup): void {
+  turnCompleted(session: Session, setup: Setup): void {
     const { dream_every, mode, dream_write_mode } = setup.config;
     // Such a dream could change nothing that a turn is given.
     const isPointless = mode === "solo" && dream_write_mode === "off";
     if (this.#cli.flags["no-dream"] || isPointless) return;
-    this.#latest = { session, setup, isDue: dream_every > 0 && turns % dream_every === 0 };
+    // One that fell due while another was running is still owed.
+    const isOwed = this.#latest?.session === session && this.#latest.isDue;
+    const isDue = isOwed || (dream_every > 0 && session.turns % dream_every === 0);
+    this.#latest = { session, setup, isDue };
   }
 
   /** Begins the periodic dream if it is due. The conversation goes on meanwhile. */
@@ -57,7 +60,11 @@ export class AutoDreams {
     const { session, setup } = this.#latest;
     this.#latest = undefined;
     const tell = (report: DreamReport) => {
-      for (const line of report.dream ? dreamNotices(report) : []) out.notice(line);
+      if (!report.dream) return;
+      const lines = dreamNotices(report, reverie.memoryOf(session).candidates.count());
+      this.whenQuiet(() => {
+        for (const line of lines) out.notice(line);
+      });
     };
     const complain = (error: unknown) => {
       const hint = "`reverie dream` tries again.";
@@ -67,15 +74,13 @@ export class AutoDreams {
     this.#running = reverie
       .dream({
         ...dreamOptions(setup),
-        session,
+        session: session.id,
         unlessWithinMinutes,
         signal: this.#cancel.signal,
         onProgress: (progress) => isAwaited && out.notice(progressNotice(progress)),
       })
-      .then(
-        (report) => this.whenQuiet(() => tell(report)),
-        (error: unknown) => this.whenQuiet(() => complain(error)),
-      )
+      .then(tell)
+      .catch((error: unknown) => this.whenQuiet(() => complain(error)))
       .finally(() => (this.#running = undefined));
   }
 }

@@ -90,7 +90,7 @@ export class Conversation {
     await session.configure(settingsOf(this.#setup));
     const all = { ...options, ...tuningOf(config), model, smallModel };
     const result = await this.#cli.reverie.run(session, prompt, all);
-    if (!result.reused) this.dreams.turnCompleted(session.id, session.turns, this.#setup);
+    if (!result.reused) this.dreams.turnCompleted(session, this.#setup);
     return result;
   }
 

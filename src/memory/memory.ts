@@ -30,7 +30,7 @@ import { DEFAULT_MAX_PARTS } from "./parts/membership.ts";
 import { Parts } from "./parts/parts.ts";
 import { notesOf, recall, type Budget, type NoteIndex, type Recall } from "./recall.ts";
 import { Candidates } from "./review/candidates.ts";
-import { readRevision, type Revision, type RevisionKind } from "./revisions.ts";
+import type { Revision, RevisionKind } from "./revisions.ts";
 import type { Site } from "./site.ts";
 import { retractEverywhere, revert } from "./withdraw.ts";
 
@@ -232,11 +232,7 @@ export class Memory {
     const target = findRevision(this.#store, this.site.branches(SCOPES), selector);
     const project = this.site.project();
     return this.#store.transact((draft) =>
-      readRevision(
-        draft,
-        revert(draft, project, target, maxParts, this.#store.now()),
-        target.scope,
-      ),
+      revert(draft, project, target, maxParts, this.#store.now()),
     );
   }
 

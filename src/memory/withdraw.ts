@@ -13,12 +13,18 @@ import { SCOPES, type Note } from "./note.ts";
 import { everyNoteIn, versionIn, type NoteChange } from "./notes.ts";
 import { sideBranches } from "./review/queue.ts";
 import { SIDE_REFS } from "./review/side-branch.ts";
-import { commitRevision, companionOf, type Revision } from "./revisions.ts";
+import {
+  commitRevision,
+  companionOf,
+  readRevision,
+  revisionsFrom,
+  type Revision,
+} from "./revisions.ts";
 import type { Site } from "./site.ts";
 
 /**
- * Reverses `revision`, and the one on the user's branch that was made with it, and keeps all that
- * came after. A conflict changes nothing.
+ * Reverses `revision`, and any on the other branch that was made with it, and keeps all that came
+ * after. A conflict changes nothing.
  */
 export function revert(
   draft: Draft,
@@ -26,8 +32,11 @@ export function revert(
   revision: Revision,
   maxParts: number,
   time: number,
-): Oid {
+): Revision {
   const reverse = (target: Revision, companion?: Oid) => {
+    // An undo also withdraws a dream's candidates, so it counts whether or not any file changes.
+    const isUndo = target.kind === "undo-dream";
+    if (isUndo && !stands(draft, project, target)) return undefined;
     const { ref, head, tree: before } = branchOf(draft, project, target.scope);
     const changes = changesOf(draft, target).map((change) => {
       if (isPartChange(change)) return { ...change, before: change.after, after: change.before };
@@ -36,17 +45,18 @@ export function revert(
       return { id: change.id, before: current, after };
     });
     const tree = treeWith(draft, before, changes, maxParts);
-    if (tree === before && !companion && !togglesDream(draft, project, target)) return undefined;
+    if (tree === before && !companion && !isUndo) return undefined;
     const cause = { summary: `Revert: ${target.summary}`, reverts: target.revision, companion };
     const made = { tree, parents: [head], note: soleNote(changes), dream: target.dream };
     return commitRevision(draft, ref, { kind: "revert", ...cause, ...made }, time);
   };
 
-  const other = companionOf(draft, revision);
-  const commit = reverse(revision, other && reverse(other));
-  if (commit) return commit;
+  const leader = leaderOf(draft, project, revision) ?? revision;
+  const other = companionOf(draft, leader);
+  const commit = reverse(leader, other && reverse(other));
+  if (commit) return readRevision(draft, commit, leader.scope);
   const name = `Revision ${revision.revision.slice(0, 10)}`;
-  const isEmpty = treeOf(draft, revision.revision) === treeOf(draft, revision.parents[0]);
+  const isEmpty = revision.kind !== "undo-dream" && changesOf(draft, revision).length === 0;
   throw new ReverieError(
     "CONFLICT",
     `${name} ${isEmpty ? "changed no note" : "is already undone"}.`,
@@ -116,9 +126,14 @@ function currentOf(draft: Draft, tree: Oid | undefined, { before, after }: NoteC
   return note && versionIn(draft, tree, note);
 }
 
-/** An undo also withdraws a dream's candidates, so reverting one counts even if no file changes. */
-function togglesDream(draft: Draft, project: string, { kind, revision, scope, at }: Revision) {
-  if (kind !== "undo-dream") return false;
+/** The revision on the project's branch that was made together with this one of the user's. */
+function leaderOf(draft: Draft, project: string, { revision, scope, dream, at }: Revision) {
+  if (scope !== "user" || !dream) return undefined;
+  const since = [...revisionsFrom(draft, [branchOf(draft, project, "project")], Date.parse(at))];
+  return since.find((other) => companionOf(draft, other)?.revision === revision);
+}
+
+function stands(draft: Draft, project: string, { revision, scope, at }: Revision): boolean {
   const standing = [...standingWork(draft, branchOf(draft, project, scope), Date.parse(at))];
   return standing.some((other) => other.revision === revision);
 }

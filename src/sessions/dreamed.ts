@@ -21,8 +21,12 @@ export function undreamed(reader: RefReader, session: Subject, head: Oid | undef
   return { after, turns };
 }
 
+export function isDreamed(reader: RefReader, session: Subject, seq: number): boolean {
+  return seq <= (readCard(reader, session).dreamed ?? 0);
+}
+
 export function markDreamed(draft: Draft, session: Subject, seq: number, time: number): void {
-  if (seq <= (readCard(draft, session).dreamed ?? 0)) return;
+  if (isDreamed(draft, session, seq)) return;
   changeCard(draft, session, { dreamed: seq }, { subject: `Dreamed up to seq ${seq}`, time });
 }
 

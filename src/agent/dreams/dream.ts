@@ -8,7 +8,7 @@ import { commitDream } from "../../memory/dreams/commit.ts";
 import { noteOf } from "../../memory/note.ts";
 import type { NoteChange } from "../../memory/notes.ts";
 import { partsIn, type Part } from "../../memory/parts/membership.ts";
-import { markDreamed } from "../../sessions/dreamed.ts";
+import { isDreamed, markDreamed } from "../../sessions/dreamed.ts";
 import { textOf } from "../../sessions/events.ts";
 import type { Transcript } from "../../sessions/transcript.ts";
 import { callsIn, collectAnswer, inParallel, retryProgress, type Answer } from "../answer.ts";
@@ -39,6 +39,9 @@ export async function dream(
   if (!latest) return { ...noDream(), ...left };
 
   const project = memory.site.project();
+  // A dream that fails or runs out of time would otherwise be paid for at every exit.
+  if (options.unlessWithinMinutes)
+    await store.transact((draft) => noteDreamTime(draft, project, store.now()));
   const base = {
     project: branchOf(store, project, "project"),
     user: branchOf(store, project, "user"),
@@ -72,11 +75,11 @@ export async function dream(
   const summary = `${plural(turns.length, "turn")}, ${accepted.length} proposed, ${rejected.length} refused`;
   const outcome = await store.transact((draft) => {
     options.signal?.throwIfAborted();
-    if (memory.site.projects.current(project, draft) !== project) {
-      throw new ReverieError("CONFLICT", "The project was linked to another during the dream.", {
-        hint: "Nothing was changed. Dream again.",
-      });
-    }
+    if (memory.site.projects.current(project, draft) !== project)
+      throw overtaken("The project was linked to another");
+    // Dreams take turns, so only a retraction can have moved a session's mark meanwhile.
+    if (turns.some(({ session, seq }) => isDreamed(draft, session, seq)))
+      throw overtaken("A session was retracted");
     const now = store.now();
     for (const { session, seq } of turns.toSorted((a, b) => b.seq - a.seq))
       markDreamed(draft, session, seq, now);
@@ -93,6 +96,12 @@ export async function dream(
     ...left,
     ...tokens,
   };
+}
+
+function overtaken(event: string): ReverieError {
+  return new ReverieError("CONFLICT", `${event} during the dream.`, {
+    hint: "Nothing was changed. Dream again.",
+  });
 }
 
 /** One call for each active part. It throws if none of them answers. */

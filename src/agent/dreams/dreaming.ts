@@ -7,7 +7,7 @@ import type { Mode } from "../../memory/parts/modes.ts";
 import type { SessionSummary } from "../../sessions/summary.ts";
 import type { Model } from "../model.ts";
 import type { Tuning } from "../options.ts";
-import { dreamedWithin, noteDreamTime } from "./cadence.ts";
+import { dreamedWithin } from "./cadence.ts";
 import type { Acceptance } from "./vetting.ts";
 
 export type DreamProgress =
@@ -75,8 +75,6 @@ export async function dreamInTurn(
       async () => {
         attempt.hasLock = true;
         if (isTooSoon()) return noDream();
-        // A dream that fails or runs out of time would otherwise be paid for at every exit.
-        if (minutes) await store.transact((draft) => noteDreamTime(draft, project, store.now()));
         return (await import("./dream.ts")).dream(subject, options);
       },
       { patienceMs, signal },

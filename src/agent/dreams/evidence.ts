@@ -1,7 +1,7 @@
 import type { Branch } from "../../memory/branches.ts";
 import { removedSince } from "../../memory/history.ts";
 import type { Memory } from "../../memory/memory.ts";
-import type { Note } from "../../memory/note.ts";
+import { SHARED_SCOPES, type Note } from "../../memory/note.ts";
 import { noteIn } from "../../memory/notes.ts";
 import { wording } from "../../memory/review/proposal.ts";
 import { repetitionIn, shareFoundIn } from "../repetition.ts";
@@ -63,9 +63,10 @@ export class Evidence {
     return repetitionIn(this.#memory, content, { recalled, userSaid: source.prompt });
   }
 
+  /** Up to now, so that what was forgotten while the parts were thinking counts too. */
   #removedSinceFirstTurn() {
-    const { store } = this.#memory.site;
+    const { site } = this.#memory;
     const since = Date.parse(this.turns[0]?.at ?? "");
-    return (this.#removed ??= [...removedSince(store, Object.values(this.base), since)]);
+    return (this.#removed ??= [...removedSince(site.store, site.branches(SHARED_SCOPES), since)]);
   }
 }

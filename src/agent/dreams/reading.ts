@@ -55,6 +55,11 @@ export function readUndreamed(
       continue;
     }
     for (const events of room > 0 ? turnsAfter(transcript, waiting.after) : []) {
+      // Of a turn that a fork cut short, only the settlement is the fork's own.
+      if (events.length === 1) {
+        waiting.turns--;
+        continue;
+      }
       const turn = abridge(session, events, budget);
       room -= textTokens(turnElement(turn, 0));
       if (room < 0 && reading.turns.length > 0) break;

@@ -91,9 +91,12 @@ export class Vetting {
       case "skill": {
         const { description, instructions, turn } = suggestion;
         const name = oneLine(suggestion.name, 128);
-        if (
-          this.#brief.memory.skills().some((skill) => wording(skill.name ?? "") === wording(name))
-        )
+        const proposed = this.proposals.map(({ note }) => note);
+        const others = [
+          ...this.#brief.memory.skills(),
+          ...proposed.filter(({ content }) => wording(content) !== wording(instructions)),
+        ];
+        if (others.some((other) => other.name && wording(other.name) === wording(name)))
           throw refusal(`There is already a skill ${quote(name)}.`);
         const fields = {
           type: "skill",

@@ -10,7 +10,7 @@ const RULES: [RegExp, NoteType][] = [
   [/^(always|never)\s(?!mind\b)/i, "feedback"],
 ];
 const COURTESY = /^((and|also|oh|ok|okay|please|from now on)[,:]?\s+)+/i;
-const REMEMBER = /^remember(\s+(that|this))?[,:]?\s+/i;
+const REMEMBER = /^remember(\s+(that|this|to))?[,:]?\s+/i;
 
 export function* dreamOf(turns: string): Generator<ModelOutput> {
   const prompts = [...turns.matchAll(/^<turn number="(\d+)".*\n<user>([^]*?)<\/user>/gm)];

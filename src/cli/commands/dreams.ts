@@ -1,6 +1,7 @@
 import type { Memory } from "../../memory/memory.ts";
 import type { UndoOptions } from "../../memory/dreams/undo.ts";
 import { oneLine } from "../../base/text.ts";
+import type { SessionState } from "../../sessions/state.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { dreamLines, nextSteps, progressNotice } from "../render/dream.ts";
@@ -15,7 +16,7 @@ const dream: Command = {
   async run(cli) {
     const session = await readChosenSession(cli);
     const setup = await setUp(cli, session, []);
-    await cli.interruptible((signal) => showDream(cli, setup, session?.id, signal));
+    await cli.interruptible((signal) => showDream(cli, setup, session, signal));
   },
 };
 
@@ -39,19 +40,21 @@ const undoDream: Command = {
 export const dreamCommands = [dream, undoDream];
 
 export async function showDream(
-  { reverie, out }: Invocation,
+  cli: Invocation,
   setup: Setup,
-  session: string | undefined,
+  session: Pick<SessionState, "id" | "place"> | undefined,
   signal: AbortSignal,
 ): Promise<void> {
+  const { reverie, out } = cli;
   const report = await reverie.dream({
     ...dreamOptions(setup),
-    session,
+    session: session?.id,
     signal,
     onProgress: (progress) => out.notice(progressNotice(progress)),
   });
   out.result(report, () => dreamLines(report, out.style));
-  for (const line of nextSteps(report)) out.notice(line);
+  const waiting = memoryFor(cli, session).candidates.count();
+  for (const line of nextSteps(report, waiting)) out.notice(line);
 }
 
 export async function showUndo({ out }: Invocation, memory: Memory, options: UndoOptions) {

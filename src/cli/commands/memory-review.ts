@@ -41,8 +41,10 @@ const approve: Command = {
   args: "<id>",
   summary: "Merge a candidate into memory",
   examples: ["memory approve cand_7k2"],
-  run: async ({ reverie, out }, id: string) =>
-    showVerdict(out, await reverie.memory.candidates.approve(id)),
+  async run(cli, id: string) {
+    const options = { maxParts: configFor(cli).max_parts };
+    showVerdict(cli.out, await cli.reverie.memory.candidates.approve(id, options));
+  },
 };
 
 const resolve: Command = {

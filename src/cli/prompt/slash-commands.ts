@@ -138,7 +138,7 @@ const COMMANDS: Record<string, SlashCommand> = {
   "/dream": {
     summary: "Look back over this session, and propose what to remember",
     run: ({ cli, conversation: { setup, session }, signal }) =>
-      showDream(cli, setup, session?.id, signal),
+      showDream(cli, setup, session, signal),
   },
   "/undo-dream": {
     args: "[DREAM]",

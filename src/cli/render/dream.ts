@@ -14,8 +14,8 @@ export function retryNotice({ reason, delay_ms }: { reason: string; delay_ms: nu
 }
 
 /** What a person needs to hear of a dream that they did not ask for. */
-export function dreamNotices(report: DreamReport): string[] {
-  return [headline(report), ...nextSteps(report)];
+export function dreamNotices(report: DreamReport, waiting: number): string[] {
+  return [headline(report), ...nextSteps(report, waiting)];
 }
 
 export function dreamLines(report: DreamReport, style: ChalkInstance): string[] {
@@ -34,8 +34,8 @@ export function refusalLines(refusals: readonly Refusal[], style: ChalkInstance)
   );
 }
 
-export function nextSteps({ dream, conflicts, candidates, remaining, withheld }: DreamReport) {
-  const waiting = candidates.filter(({ state }) => state === "waiting").length;
+/** `waiting` counts the whole queue, and not only what this dream added to it. */
+export function nextSteps({ dream, conflicts, remaining, withheld }: DreamReport, waiting: number) {
   const reasons = conflicts.map(({ reason }) => reason).join(" ");
   return [
     reasons && `${reasons} \`reverie memory show ${dream ?? ""}\` shows what is held back.`,

@@ -1,7 +1,7 @@
 /** Undoing one dream, and nothing that came after it. */
 
 import { ReverieError } from "../../base/errors.ts";
-import { startsId } from "../../base/ids.ts";
+import { bareOf, startsId } from "../../base/ids.ts";
 import { onlyMatch } from "../../base/selection.ts";
 import { quote } from "../../base/text.ts";
 import type { Draft, RefReader } from "../../store/draft.ts";
@@ -10,10 +10,13 @@ import type { Store } from "../../store/store.ts";
 import { branchOf, type Branch } from "../branches.ts";
 import { allChangesBetween, changesOf, isPartChange, treeWith, type Change } from "../changes.ts";
 import { changedSince, conflictError, isSame, type Conflict } from "../merge.ts";
+import type { Note } from "../note.ts";
 import { versionIn } from "../notes.ts";
 import { DEFAULT_MAX_PARTS } from "../parts/membership.ts";
+import type { Candidate } from "../review/candidate.ts";
 import { sideBranches } from "../review/queue.ts";
 import { SIDE_REFS } from "../review/side-branch.ts";
+import { verdictOn, verdictsMatching } from "../review/verdicts.ts";
 import { commitRevision, readRevision, revisionsFrom, type Revision } from "../revisions.ts";
 import { standingWork, undoneDreams } from "./standing.ts";
 
@@ -36,8 +39,10 @@ export interface UndoReport {
   kept: Conflict[];
 }
 
-/** The commit that holds the dream's own work. */
-export function findDream(store: Store, project: string, options: UndoOptions): Revision {
+/** A dream, when it ended, and the session that it read last. */
+type Dream = Pick<Revision, "dream" | "at" | "session">;
+
+export function findDream(store: Store, project: string, options: UndoOptions): Dream {
   const { dream: selector, session } = options;
   const found =
     selector === undefined ? latestDream(store, project, session) : named(store, project, selector);
@@ -55,7 +60,7 @@ export function findDream(store: Store, project: string, options: UndoOptions): 
 export function undoDream(
   draft: Draft,
   project: string,
-  { dream: id, at, session }: Revision,
+  { dream: id, at, session }: Dream,
   { keepEdits = false, maxParts = DEFAULT_MAX_PARTS }: UndoOptions,
   time: number,
 ): UndoReport {
@@ -111,9 +116,14 @@ function reversal(draft: Draft, branch: Branch, dream: string, since: number) {
     if (isSame(current, after)) changes.set(id, { id, before: current, after: before });
     // A note that was forgotten since stays forgotten.
     else if (current && !isSame(current, before))
-      conflicts.push(changedSince(id, "has been edited"));
+      conflicts.push(changedSince(id, `has been ${howChanged(after, current)}`));
   }
   return { changes: [...changes.values()], conflicts };
+}
+
+function howChanged(from: Note | null, to: Note): string {
+  if (from?.content !== to.content) return "edited";
+  return to.pinned ? "pinned" : to.enabled ? "enabled" : "edited";
 }
 
 function latestDream(reader: RefReader, project: string, session: string | undefined) {
@@ -121,17 +131,28 @@ function latestDream(reader: RefReader, project: string, session: string | undef
   for (const revision of standingWork(reader, branchOf(reader, project, "project"))) {
     const { kind, dream, parents } = revision;
     if (kind === "undo-dream") undone.add(dream);
-    // A dream that is held open has no merge, yet some of its candidates may.
-    const own = kind === "dream" ? parents[1] : reader.ref(SIDE_REFS + (dream ?? ""));
-    if (!own || undone.has(dream)) continue;
-    const work = readRevision(reader, own, "project");
-    if (session === undefined || work.session === session) return work;
+    if (!dream || undone.has(dream)) continue;
+    // A dream that is held open or abandoned has no merge, yet some of its candidates may.
+    const own = kind === "dream" ? parents[1] : reader.ref(SIDE_REFS + dream);
+    const work = own
+      ? readRevision(reader, own, "project")
+      : abandoned(verdictOn(reader, project, dream));
+    if (work && (session === undefined || work.session === session)) return work;
   }
   return undefined;
 }
 
-function named(store: Store, project: string, selector: string): Revision | undefined {
-  const matches = new Map<string, Revision>();
+function abandoned(verdict: Candidate | undefined): Dream | undefined {
+  if (verdict?.kind !== "dream" || verdict.state !== "rejected") return undefined;
+  return { dream: verdict.id, at: verdict.created_at, session: verdict.origin.session };
+}
+
+function named(store: Store, project: string, selector: string): Dream | undefined {
+  const matches = new Map<string, Dream>();
+  for (const verdict of bareOf(selector) === "" ? [] : verdictsMatching(store, selector)) {
+    const dream = verdict.origin.project === project && abandoned(verdict);
+    if (dream) matches.set(verdict.id, dream);
+  }
   const held = sideBranches(store).filter(({ origin }) => origin.project === project);
   for (const { id, tip } of held)
     if (tip.kind === "reflect" && startsId(id, selector)) matches.set(id, tip);
