@@ -1,7 +1,8 @@
+import { setMaxListeners } from "node:events";
 import { Readable } from "node:stream";
 import { messageOf } from "../base/errors.ts";
 import type { ContextMessage, ToolCallBlock, Usage } from "../sessions/events.ts";
-import { isStorable } from "../sessions/validation.ts";
+import { isStorable, parseUsage } from "../sessions/validation.ts";
 import { ModelError, type Model, type ModelOutput, type ModelRequest } from "./model.ts";
 
 type Said = Extract<ContextMessage, { role: "assistant" }>["content"];
@@ -15,7 +16,8 @@ const HINT = "The prompt is saved. Send it again, or carry on with another.";
 
 /**
  * Collects one answer. An abort ends the wait at once, even for a model that ignores its signal;
- * but an answer that has finished stands. A failure is a `ModelError`, or what `onOutput` threw.
+ * but an answer that has finished stands. A failure is a `ModelError`, what `onOutput` threw, or
+ * a refusal of the model's token counts.
  */
 export async function collectAnswer(
   model: Model,
@@ -26,7 +28,7 @@ export async function collectAnswer(
   try {
     for await (const output of outputsOf(model, request)) {
       if (output.type === "finish") {
-        return { content, usage: output.usage, truncated: output.truncated ?? false };
+        return { content, usage: parseUsage(output.usage), truncated: output.truncated ?? false };
       }
       if (output.type !== "retry" && output.type !== "resend") extend(content, output);
       await onOutput(output);
@@ -85,7 +87,7 @@ async function* outputsOf(model: Model, request: ModelRequest): AsyncGenerator<M
   }
 }
 
-function interrupted(dispatched: boolean): ModelError {
+export function interrupted(dispatched: boolean): ModelError {
   return new ModelError("INTERRUPTED", "The turn was interrupted.", { hint: HINT, dispatched });
 }
 
@@ -100,6 +102,8 @@ async function* untilAborted<T>(
   let giveUp: (error: Error) => void = () => {};
   let timer: NodeJS.Timeout | undefined;
   const onAbort = () => (timer = setTimeout(() => giveUp(interrupted(true)), GRACE_MS));
+  // Calls that run side by side share one signal, which Node would take for a leak.
+  if (signal) setMaxListeners(0, signal);
   signal?.addEventListener("abort", onAbort);
   try {
     for (;;) {

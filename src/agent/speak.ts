@@ -1,7 +1,8 @@
 /** The speaker's loop: the model answers, its tools run, and it goes on until it calls none. */
 
 import type { ContextMessage, EventBody, Message, ToolResultBlock } from "../sessions/events.ts";
-import { callsIn, collectAnswer, retryProgress } from "./answer.ts";
+import { parseMessage } from "../sessions/validation.ts";
+import { callsIn, collectAnswer, interrupted, retryProgress } from "./answer.ts";
 import type { ModelOutput } from "./model.ts";
 import { buildRequest } from "./request.ts";
 import type { TurnContext, Voice } from "./turn-context.ts";
@@ -30,6 +31,9 @@ export async function speak(
     if (output.type === "retry") onProgress?.(retryProgress(output));
   };
 
+  const record = (step: Message) =>
+    context.record({ type: "message", turn_id: turn.turn_id, ...parseMessage(step) });
+
   const request = buildRequest(context, conversation, voice);
   for (let { messages } = request; ;) {
     const toolsForbidden = allowance.isExceeded;
@@ -45,17 +49,24 @@ export async function speak(
     const calls = callsIn(content);
     if (calls.length === 0 || toolsForbidden) return { last: message };
 
-    const isPublic = (name: string) => !voice.tools.find((tool) => tool.name === name)?.isPrivate;
-    const record = (step: Message) =>
-      context.record({ type: "message", turn_id: turn.turn_id, ...step });
-    const shown = content.filter((block) => block.type !== "tool_call" || isPublic(block.name));
+    const shown = content.filter(
+      (block) => block.type !== "tool_call" || isPublic(voice, block.name),
+    );
     await record({ ...message, content: shown });
     const results: ToolResultBlock[] = [];
     for (const call of calls) {
+      if (options.signal.aborted) throw interrupted(true);
       const result = await allowance.run(voice.tools, call);
-      if (isPublic(call.name)) await record({ role: "tool", speaker: null, content: [result] });
+      if (isPublic(voice, call.name))
+        await record({ role: "tool", speaker: null, content: [result] });
       results.push(result);
     }
     messages = [...messages, { role: "assistant", content }, { role: "tool", content: results }];
   }
+}
+
+/** A call to no known tool may be a misspelt call to a private one. */
+function isPublic({ tools }: Voice, name: string): boolean {
+  const named = tools.filter((tool) => tool.name === name);
+  return !(named.length > 0 ? named : tools).some(({ isPrivate }) => isPrivate);
 }

@@ -66,9 +66,17 @@ export async function writeFork(store: Store, source: Transcript, options: ForkO
   await store.transact((draft) => {
     const { order, handles, home } = tick(draft, now, 1);
     const identity = { id, handle: makeHandle(topic, handles), label, named, forked_from, home };
-    const revise = ({ progress }: SessionState) =>
+    const revise = ({ progress, floor }: SessionState) =>
       withProgress(
-        { ...source.tip.state, ...identity, created_at: at, parent: null, key: null, progress },
+        {
+          ...source.tip.state,
+          ...identity,
+          created_at: at,
+          parent: null,
+          key: null,
+          progress,
+          floor,
+        },
         { order, updated_at: at, driven: false },
       );
     const entries = cut.map((event) => toEntry(draft, event));

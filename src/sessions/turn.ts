@@ -89,7 +89,8 @@ export class OpenTurn {
     messages: NewMessage[],
     { isRejected = false, closing = [] }: { isRejected?: boolean; closing?: EventBody[] } = {},
   ): Promise<SettledTurn> {
-    const bodies = [...this.#bodies(messages), ...closing];
+    // The answer comes last, so that a fork at its seq takes the turn whole.
+    const bodies = [...closing, ...this.#bodies(messages)];
     return this.#inOrder(async () => {
       if (this.#settled && settlement === "interrupted") return this.#settled;
       this.#requireOpen();

@@ -12,6 +12,7 @@ import {
   type Message,
   type Settings,
   type TextBlock,
+  type Usage,
 } from "./events.ts";
 import { LABEL_LIMIT, SOURCES } from "./state.ts";
 
@@ -55,20 +56,19 @@ const block = v.variant("type", [
     signature: v.optional(v.string()),
   }),
 ]);
+const usage = v.strictObject({
+  input_tokens: count,
+  output_tokens: count,
+  cache_read_tokens: v.optional(count),
+  cache_write_tokens: v.optional(count),
+});
 const message = v.strictObject({
   role: v.picklist(["user", "assistant", "tool"]),
   speaker: v.nullable(name),
   content: v.array(block),
   provider: v.optional(name),
   model: v.optional(name),
-  usage: v.optional(
-    v.strictObject({
-      input_tokens: count,
-      output_tokens: count,
-      cache_read_tokens: v.optional(count),
-      cache_write_tokens: v.optional(count),
-    }),
-  ),
+  usage: v.optional(usage),
   partial: v.optional(v.literal(true)),
   truncated: v.optional(v.literal(true)),
 });
@@ -86,6 +86,10 @@ const promptBlocks = v.array(v.variant("type", [text, image]));
 export function parseMessage({ content, speaker = null, ...rest }: NewMessage): Message {
   const hint = "See the NewMessage type for its fields.";
   return parse(message, { ...rest, speaker, content: blocksOf(content) }, "message", hint);
+}
+
+export function parseUsage(given: Usage): Usage {
+  return parse(usage, given, "model's usage", "Count tokens in whole numbers.");
 }
 
 export function parsePrompt(prompt: Prompt): (TextBlock | ImageBlock)[] {

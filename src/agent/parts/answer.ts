@@ -92,7 +92,13 @@ async function consult(council: Council, speaker: Peer, addressee: Peer): Promis
   const answer = await council.ask(addressee, CONSULTED, []);
   await council.recordCost();
   const { name } = addressee.identity;
-  if ("failure" in answer) throw refusal(`${name} did not reply. ${messageOf(answer.failure)}`);
+  if ("failure" in answer) {
+    const { options, warn } = council.context;
+    const message = `${name} did not reply.`;
+    // Only the user hears why: a provider's error may quote the addressee's private request.
+    if (!options.signal.aborted) warn({ message: `${message} ${messageOf(answer.failure)}` });
+    throw refusal(message);
+  }
   const reply = textOf(answer.content);
   speaker.note(`From ${name}`, reply);
   return element("mail", { from: name }, reply);

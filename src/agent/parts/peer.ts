@@ -46,7 +46,8 @@ export class Peer {
         ? { ...step, content: step.content.filter(({ type }) => type !== "reasoning") }
         : step,
     );
-    this.steps = [...unsigned, { role: "user", content: [{ type: "text", text }] }];
+    const kept = unsigned.filter(({ content }) => content.length > 0);
+    this.steps = [...kept, { role: "user", content: [{ type: "text", text }] }];
   }
 
   said(content: Extract<ContextMessage, { role: "assistant" }>["content"]): void {
@@ -59,7 +60,7 @@ export class Peer {
   }
 
   note(heading: string, text: string): void {
-    this.#diary.push(`${heading}: ${clip(text, LONGEST_ENTRY)}`);
+    if (text.trim() !== "") this.#diary.push(`${heading}: ${clip(text, LONGEST_ENTRY)}`);
   }
 
   /** Its entry for this turn, if it has anything to keep. Mail that it never read is there too. */

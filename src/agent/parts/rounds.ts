@@ -3,7 +3,7 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Identity } from "../../memory/parts/roster.ts";
 import type { ToolResultBlock } from "../../sessions/events.ts";
-import { callsIn, inParallel } from "../answer.ts";
+import { callsIn, inParallel, interrupted } from "../answer.ts";
 import { ModelError } from "../model.ts";
 import type { Council } from "./council.ts";
 import { peerTools } from "./peer-tools.ts";
@@ -12,7 +12,7 @@ import { DRAFTING } from "./persona.ts";
 
 /**
  * Asks each of `parts` for a draft, and then whoever has mail or results to hear, until nobody has
- * or the rounds run out. It throws if no part answers at all.
+ * or the rounds run out. It throws if the turn is interrupted, or if no part answers at all.
  */
 export async function holdRounds(council: Council, parts: Identity[]): Promise<void> {
   const { context } = council;
@@ -25,12 +25,12 @@ export async function holdRounds(council: Council, parts: Identity[]): Promise<v
     due = council.peers.filter((peer) => !peer.hasFailed && (peer.hasMail || peer.awaitsResults));
   }
 
-  if (!council.peers.some(({ hasAnswered }) => hasAnswered)) {
-    // The turn can be sent again only if no request at all went out.
-    throw failures.find((one) => !(one instanceof ModelError) || one.dispatched) ?? failures[0];
-  }
-  await council.recordCost();
-  if (options.signal.aborted) return;
+  const isAnswered = council.peers.some(({ hasAnswered }) => hasAnswered);
+  if (isAnswered) await council.recordCost();
+  // The turn can be sent again only if no request at all went out.
+  const sent = failures.find((one) => !(one instanceof ModelError) || one.dispatched);
+  if (options.signal.aborted) throw interrupted(isAnswered || sent !== undefined);
+  if (!isAnswered) throw sent ?? failures[0];
   if (failures.length > 0)
     context.warn({ message: `Not every part could take part. ${messageOf(failures[0])}` });
   if (due.length > 0)
@@ -47,9 +47,10 @@ async function holdRound(council: Council, peers: Peer[]): Promise<unknown[]> {
   });
 
   for (const { peer, tools, answer } of replies) {
-    if ("failure" in answer || options.signal.aborted) continue;
+    if ("failure" in answer) continue;
     const results: ToolResultBlock[] = [];
-    for (const call of callsIn(answer.content)) results.push(await allowance.run(tools, call));
+    for (const call of callsIn(answer.content))
+      if (!options.signal.aborted) results.push(await allowance.run(tools, call));
     if (results.length === 0) continue;
     peer.steps.push({ role: "tool", content: results });
     // A part that has its draft need not be paid for again, only to hear that all went well.
