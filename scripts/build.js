@@ -1,6 +1,7 @@
 // Bundles the library and the command line into dist/. What only some calls need is imported
 // dynamically in the source, and so lands in chunks that the others never load.
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build, transform } from "esbuild";
@@ -26,6 +27,8 @@ const addons = {
   },
 };
 
+const MAIN = "dist/cli/main.js";
+
 const shared = {
   bundle: true,
   splitting: true,
@@ -50,15 +53,25 @@ const require = __createRequire(import.meta.url);`,
   });
 }
 
-/** esbuild splits only ES modules, so each chunk is then made into a function for the launcher. */
+/**
+ * esbuild splits only ES modules, so each chunk is then made into a function for the launcher. The
+ * chunks that every start needs share one file, since each file costs more to open than to run.
+ */
 async function buildCommandLine() {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...shared,
     entryPoints: ["src/cli/main.ts"],
     outdir: "dist/cli",
     write: false,
+    metafile: true,
   });
-  mkdirSync("dist/cli", { recursive: true });
+  const atStart = new Set([MAIN]);
+  for (const chunk of atStart) {
+    for (const { path, kind, external } of metafile.outputs[chunk].imports)
+      if (kind === "import-statement" && !external) atStart.add(path);
+  }
+
+  const files = new Map();
   for (const { path, text } of outputFiles) {
     const { code } = await transform(text, {
       format: "cjs",
@@ -66,9 +79,16 @@ async function buildCommandLine() {
       supported: { "dynamic-import": false },
       minifyWhitespace: true,
     });
-    const source = `(function (module, exports, require, __dirname) {"use strict";${code}\n})`;
-    writeFileSync(path, source);
-    writeFileSync(`${path}.bytecode`, seal(source, bytecodeOf(source)));
+    const chunk = `dist/cli/${basename(path)}`;
+    const file = atStart.has(chunk) ? MAIN : chunk;
+    const entry = `"./${basename(path)}"(module, exports, require, __dirname) {"use strict";${code}\n},`;
+    files.set(file, (files.get(file) ?? "") + entry);
+  }
+  mkdirSync("dist/cli", { recursive: true });
+  for (const [file, entries] of files) {
+    const source = `({${entries}})`;
+    writeFileSync(file, source);
+    writeFileSync(`${file}.bytecode`, seal(source, bytecodeOf(source)));
   }
   copyFileSync("scripts/launcher.cjs", "dist/reverie.cjs");
   copyFileSync("scripts/bytecode.cjs", "dist/bytecode.cjs");

@@ -6,6 +6,8 @@ const { Script } = require("node:vm");
 const { unseal } = require("./bytecode.cjs");
 
 const folder = `${__dirname}/cli`;
+/** A file may hold several chunks. Each is a function, which runs when it is first asked for. */
+const compiled = {};
 const chunks = new Map();
 
 function load(name) {
@@ -13,7 +15,9 @@ function load(name) {
   if (!chunks.has(name)) {
     const chunk = { exports: {} };
     chunks.set(name, chunk);
-    compile(folder + name.slice(1)).runInThisContext()(chunk, chunk.exports, load, folder);
+    if (!compiled[name])
+      Object.assign(compiled, compile(folder + name.slice(1)).runInThisContext());
+    compiled[name](chunk, chunk.exports, load, folder);
   }
   return chunks.get(name).exports;
 }

@@ -1,4 +1,4 @@
-import yargs from "yargs/yargs";
+import parse from "yargs-parser";
 import { nearest } from "../base/nearest.ts";
 import { quote } from "../base/text.ts";
 import { usageError, type Command } from "./command.ts";
@@ -13,6 +13,7 @@ export interface Arguments {
 
 /** No argument can hold a NUL, so it can mark those that yargs must take as plain text. */
 const LITERAL = "\0";
+const FLAG_LIST = Object.entries<Flag>(FLAGS);
 const SEE_HELP = "See `reverie --help`.";
 
 /** The first of `commands` has no name, and is the one that a bare prompt goes to. */
@@ -22,8 +23,15 @@ export function parseArguments(argv: string[], commands: [Command, ...Command[]]
     ...RESERVED_WORDS,
     "help",
   ]);
-  const { _: rest, ...parsed } = yargs(markText(argv, topLevel))
-    .parserConfiguration({
+  // Only yargs's parser is needed here. The rest of it, which writes the help, is slow to load.
+  const { _: rest, ...parsed } = parse(markText(argv, topLevel), {
+    string: flagsWhere(({ type }) => type === "string"),
+    boolean: flagsWhere(({ type }) => type === "boolean"),
+    array: flagsWhere(({ array }) => array === true),
+    alias: Object.fromEntries(
+      FLAG_LIST.flatMap(([name, { alias }]) => (alias ? [[name, alias]] : [])),
+    ),
+    configuration: {
       "boolean-negation": false,
       "camel-case-expansion": false,
       "dot-notation": false,
@@ -31,14 +39,8 @@ export function parseArguments(argv: string[], commands: [Command, ...Command[]]
       "parse-numbers": false,
       "parse-positional-numbers": false,
       "strip-aliased": true,
-    })
-    .detectLocale(false)
-    .help(false)
-    .version(false)
-    .options(FLAGS)
-    // Its complaints are left to `readFlags`, which can also say what to do.
-    .fail(() => undefined)
-    .parseSync();
+    },
+  });
 
   const flags = readFlags(parsed);
   const words = rest.map(String);
@@ -50,6 +52,10 @@ export function parseArguments(argv: string[], commands: [Command, ...Command[]]
   if (command.name === "" && !words[0]?.startsWith(LITERAL)) refuseMistypedCommand(args, commands);
   checkFit(command, args, flags, commands);
   return { command, args, flags };
+}
+
+function flagsWhere(test: (flag: Flag) => boolean): string[] {
+  return FLAG_LIST.filter(([, flag]) => test(flag)).map(([name]) => name);
 }
 
 function markText(argv: string[], commandWords: ReadonlySet<string | undefined>): string[] {
@@ -68,7 +74,7 @@ function unmark(arg: string): string {
   return arg.startsWith(LITERAL) ? arg.slice(1) : arg;
 }
 
-function readFlags({ $0, ...parsed }: Record<string, unknown>): Flags {
+function readFlags(parsed: Record<string, unknown>): Flags {
   const flags: Record<string, unknown> = {};
   for (const [name, given] of Object.entries(parsed)) {
     if (given === undefined) continue;

@@ -55,7 +55,7 @@ export class Conversation {
     const session = await chooseSession(cli);
     const conversation = new Conversation(cli, source, session, await setUp(cli, session, []));
     if (prompt !== undefined) conversation.#check(prompt);
-    if (!session) sayCostOfMode(cli, conversation.config);
+    if (!session && flags.to === undefined) sayCostOfMode(cli, conversation.config);
     if (session && flags["fork-session"]) await conversation.fork(flags.name);
     else if (session && flags.name !== undefined) await session.rename(flags.name);
     return conversation;
@@ -83,9 +83,9 @@ export class Conversation {
   ): Promise<TurnResult> {
     const { config, model, smallModel } = this.#setup;
     this.#check(prompt);
-    // A part that does not exist is refused before a session is made for it.
+    // A part that cannot speak is refused before a session is made for it.
     if (!this.#session && options.to !== undefined)
-      this.memory.parts.roster(config.mode).find(options.to);
+      this.memory.parts.roster(config.mode).findActive(options.to);
     const session = await this.started(prompt, options.turnId);
     await session.configure(settingsOf(this.#setup));
     const all = { ...options, ...tuningOf(config), model, smallModel };

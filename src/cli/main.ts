@@ -12,7 +12,6 @@ import { partCommands } from "./commands/parts.ts";
 import { projectCommands } from "./commands/projects.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { asReverieError, EXIT_STATUS } from "./exit.ts";
-import { helpFor } from "./help.ts";
 import { Invocation } from "./invocation.ts";
 import { Output } from "./output.ts";
 
@@ -44,8 +43,10 @@ async function main(argv: string[]): Promise<void> {
     const { command, args, flags } = parseArguments(argv, COMMANDS);
     cli = new Invocation(flags, out);
     if (flags.version) out.result({ version: manifest.version }, () => [manifest.version]);
-    else if (flags.help) out.write(await helpFor(command, COMMANDS, out.width));
-    else await command.run(cli, ...args);
+    else if (flags.help) {
+      const { helpFor } = await import("./help.ts");
+      out.write(await helpFor(command, COMMANDS, out.width));
+    } else await command.run(cli, ...args);
     await out.flush();
   } catch (error) {
     fail(error);

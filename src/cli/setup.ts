@@ -58,9 +58,10 @@ export function dreamOptions({ config, model }: Setup): DreamOptions {
 export function sayCostOfMode({ reverie, out }: Invocation, { mode, max_rounds }: Config): void {
   if (mode === "solo") return;
   const parts = reverie.memory.parts.list(mode).filter(({ active }) => active).length;
+  const most = max_rounds > 1 ? ` If they confer it takes up to ${parts * max_rounds + 1}.` : "";
   out.notice(
     `In the mode ${mode}, a turn takes ${parts + 1} model calls: one for each of ${parts} parts, and ` +
-      `the answer. If they confer it takes up to ${parts * max_rounds + 1}, besides the answer's tool calls.`,
+      `the answer.${most} The answer's tool calls add more.`,
   );
 }
 

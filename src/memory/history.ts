@@ -70,7 +70,10 @@ export function* removedSince(
   branches: Branch[],
   time: number,
 ): Generator<{ note: Note; at: string }> {
-  for (const { kind, revision, parents, at } of revisionsFrom(reader, branches, time)) {
+  for (const { kind, revision, parents, at } of revisionsFrom(reader, branches, {
+    since: time,
+    sides: false,
+  })) {
     if (!REMOVING_KINDS.includes(kind)) continue;
     const changes = changesBetween(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
     for (const { id, before, after } of changes) {

@@ -108,12 +108,13 @@ export function readRevision(reader: ObjectReader, oid: Oid, scope: Scope): Revi
 /**
  * The revisions that `branches` lead to, newest first, read as they are asked for. A revision's
  * order is above its parents' whatever the clock said, so none comes before one that builds on it.
- * The walk stops short of those whose order is before `since`.
+ * The walk stops short of those whose order is before `since`. Without `sides`, it leaves
+ * out the commits that dreams and candidates made before they were merged.
  */
 export function* revisionsFrom(
   reader: ObjectReader,
   branches: { scope: Scope; head: Oid | undefined }[],
-  since = 0,
+  { since = 0, sides = true } = {},
 ): Generator<Revision> {
   const seen = new Set<Oid>();
   const frontier: { oid: Oid; commit: Commit; scope: Scope }[] = [];
@@ -131,8 +132,8 @@ export function* revisionsFrom(
     const [first, side] = revision.parents;
     reach(next.scope, first);
     // A dream's or candidate's own commit follows its merge. Its base is behind the first parent.
-    if (side && revision.kind !== "link") yield readRevision(reader, side, next.scope);
-    else reach(next.scope, side);
+    if (revision.kind === "link") reach(next.scope, side);
+    else if (side && sides) yield readRevision(reader, side, next.scope);
   }
 }
 

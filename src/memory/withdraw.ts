@@ -129,7 +129,9 @@ function currentOf(draft: Draft, tree: Oid | undefined, { before, after }: NoteC
 /** The revision on the project's branch that was made together with this one of the user's. */
 function leaderOf(draft: Draft, project: string, { revision, scope, dream, at }: Revision) {
   if (scope !== "user" || !dream) return undefined;
-  const since = [...revisionsFrom(draft, [branchOf(draft, project, "project")], Date.parse(at))];
+  const since = [
+    ...revisionsFrom(draft, [branchOf(draft, project, "project")], { since: Date.parse(at) }),
+  ];
   return since.find((other) => companionOf(draft, other)?.revision === revision);
 }
 

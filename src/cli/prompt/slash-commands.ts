@@ -131,6 +131,11 @@ const COMMANDS: Record<string, SlashCommand> = {
     summary: "Have one part answer the next three turns",
     async run({ cli, conversation }, part) {
       const { memory, config, session } = conversation;
+      if (!session && (part === "" || part === "auto")) {
+        cli.out.notice("No part has the focus yet.");
+        return;
+      }
+      // A part that cannot speak is refused before a session is made for it.
       if (!session) memory.parts.roster(config.mode).findActive(part);
       await showFocus(cli, await conversation.started(part), part);
     },

@@ -8,7 +8,7 @@ import { revisionsFrom, type Revision } from "../revisions.ts";
 /** The revisions since `time` that dreams led to, less those that are reverted. Newest first. */
 export function* standingWork(reader: ObjectReader, branch: Branch, time = 0): Generator<Revision> {
   const reverted = new Set<string | null>();
-  for (const revision of revisionsFrom(reader, [branch], time)) {
+  for (const revision of revisionsFrom(reader, [branch], { since: time, sides: false })) {
     if (reverted.has(revision.revision)) continue;
     if (revision.kind === "revert") reverted.add(revision.reverts);
     else if (revision.dream) yield revision;

@@ -18,7 +18,7 @@ import { sideBranches } from "../review/queue.ts";
 import { SIDE_REFS } from "../review/side-branch.ts";
 import { verdictOn, verdictsMatching } from "../review/verdicts.ts";
 import { commitRevision, readRevision, revisionsFrom, type Revision } from "../revisions.ts";
-import { standingWork, undoneDreams } from "./standing.ts";
+import { standingWork } from "./standing.ts";
 
 export interface UndoOptions {
   /** The dream's id, or a unique start of that or of its merge's. By default, the latest. */
@@ -65,16 +65,19 @@ export function undoDream(
   time: number,
 ): UndoReport {
   const [dream, since] = [id ?? "", Date.parse(at)];
-  if (undoneDreams(draft, project, since).has(dream)) {
-    throw new ReverieError("CONFLICT", `${dream} is already undone.`, {
-      hint: "`reverie memory revert` on that undo brings the dream back.",
-    });
-  }
-  const plan = (branch: Branch) => ({ branch, ...reversal(draft, branch, dream, since) });
+  const plan = (branch: Branch) => {
+    const work = [...standingWork(draft, branch, since)].filter((one) => one.dream === dream);
+    return { branch, work, ...reversal(draft, branch, work) };
+  };
   const [own, user] = [
     plan(branchOf(draft, project, "project")),
     plan(branchOf(draft, project, "user")),
   ];
+  if (own.work.some(({ kind }) => kind === "undo-dream")) {
+    throw new ReverieError("CONFLICT", `${dream} is already undone.`, {
+      hint: "`reverie memory revert` on that undo brings the dream back.",
+    });
+  }
   const kept = [...own.conflicts, ...user.conflicts];
   if (kept.length > 0 && !keepEdits) {
     const hint = "See `reverie memory history --note ID`. With --keep-edits the rest is undone.";
@@ -98,13 +101,11 @@ export function undoDream(
   return { dream, revision, changes, kept };
 }
 
-/** What takes the dream's merges out of `branch`, the latest first. */
-function reversal(draft: Draft, branch: Branch, dream: string, since: number) {
+/** What takes the merges in a dream's `work` out of `branch`, the latest first. */
+function reversal(draft: Draft, branch: Branch, work: Revision[]) {
   const changes = new Map<string, Change>();
   const conflicts: Conflict[] = [];
-  const merges = [...standingWork(draft, branch, since)].filter(
-    (revision) => revision.dream === dream && revision.parents.length > 1,
-  );
+  const merges = work.filter(({ parents }) => parents.length > 1);
   for (const change of merges.flatMap((merge) => changesOf(draft, merge))) {
     if (isPartChange(change)) {
       changes.set(change.id, { ...change, before: change.after, after: change.before });

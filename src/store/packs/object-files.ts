@@ -10,6 +10,8 @@ import { writePack, type PackJob } from "./pack-writer.ts";
 
 /** Objects of this total size make a pack below the limit of 256 MB even if none deflates. */
 const PACK_INPUT_BYTES = 200e6;
+const RECENT_OBJECTS = 1024;
+const SMALL_OBJECT_BYTES = 4096;
 
 /** The objects that stock git can see: every pack, and any loose objects that git left. */
 export class ObjectFiles {
@@ -19,6 +21,8 @@ export class ObjectFiles {
   /** The pack that answered last comes first: related objects are mostly packed together. */
   #packs: PackReader[] = [];
   #unreadable: string[] = [];
+  /** Every path that is looked up passes through the same few commits and trees. */
+  readonly #recent = new Map<Oid, GitObject>();
 
   constructor(disk: Disk, folder: string) {
     this.#disk = disk;
@@ -28,6 +32,15 @@ export class ObjectFiles {
 
   /** Reads and verifies an object. A damaged copy is passed over if a sound one exists. */
   read(oid: Oid): GitObject {
+    const known = this.#recent.get(oid);
+    if (known) return known;
+    const object = this.#readFromDisk(oid);
+    if (this.#recent.size >= RECENT_OBJECTS) this.#recent.clear();
+    if (object.data.length <= SMALL_OBJECT_BYTES) this.#recent.set(oid, object);
+    return object;
+  }
+
+  #readFromDisk(oid: Oid): GitObject {
     const problems = new Set<string>();
     let object = this.#readPacked(oid, problems);
     object ??= this.#verified(oid, "its loose file", problems, () => {

@@ -10,6 +10,7 @@ import { writePack } from "./pack-writer.ts";
 
 /** How many packs that could be merged are left alone. */
 const TOLERATED_PACKS = 10;
+const WORTHWHILE_PACKS = 6;
 /** The most that one repack copies, which bounds its time and its memory. */
 const BUDGET_BYTES = 48 << 20;
 /**
@@ -36,7 +37,9 @@ export function packsToMerge(disk: Disk, objects: ObjectFiles): PackReader[] {
     chosen.push(pack);
     total += pack.size;
   }
-  return chosen;
+  // Beside ten large packs, every small write would otherwise be merged with the one before.
+  const canWait = chosen.length < WORTHWHILE_PACKS && candidates.length <= 2 * TOLERATED_PACKS;
+  return canWait ? [] : chosen;
 }
 
 /**
