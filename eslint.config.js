@@ -12,6 +12,7 @@ const layers = [
   "indexes",
   "config",
   "sessions",
+  "workspace",
   "memory",
   "projects",
   "store",

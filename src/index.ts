@@ -40,6 +40,8 @@ export {
 export type { ExportFormat } from "./sessions/export/export.ts";
 export { publicEvents } from "./sessions/export/public-events.ts";
 export type { ForkOptions } from "./sessions/fork.ts";
+export type { CheckpointSummary, FileChange, FileVersion } from "./sessions/rewind/listing.ts";
+export type { RedoOptions, RewindOptions, RewindReport } from "./sessions/rewind/rewind.ts";
 export type { Session, SubmitOptions } from "./sessions/session.ts";
 export type { CreateOptions, ListOptions, Sessions } from "./sessions/sessions.ts";
 export type { ForkOrigin, Source } from "./sessions/state.ts";

@@ -18,6 +18,7 @@ import { withDefaults } from "./options.ts";
 import { resultOf, type TurnResult } from "./result.ts";
 import { speak, type Speech } from "./speak.ts";
 import { Allowance } from "./tools/allowance.ts";
+import { equip } from "./tools/equip.ts";
 import { rememberTools } from "./tools/remember.ts";
 import type { RunOptions, Surroundings, TurnContext } from "./turn-context.ts";
 import { checkPromptFits, requestBudget } from "./window.ts";
@@ -122,10 +123,13 @@ async function respond(
   conversation: ContextMessage[],
   target: Identity | undefined,
 ): Promise<Speech> {
-  if (context.session.mode === "solo")
-    return speak(context, conversation, { name: "reverie", tools: rememberTools(context) });
+  const equipment = await equip(context);
+  if (context.session.mode === "solo") {
+    const tools = [...equipment.tools, ...rememberTools(context)];
+    return speak(context, conversation, { name: "reverie", persona: equipment.guidance, tools });
+  }
   const { answerAsParts } = await import("./parts/answer.ts");
-  return answerAsParts(context, conversation, target);
+  return answerAsParts(context, conversation, target, equipment);
 }
 
 /** Passes each public event on once. */

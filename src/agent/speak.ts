@@ -31,8 +31,15 @@ export async function speak(
     if (output.type === "retry") onProgress?.(retryProgress(output));
   };
 
-  const record = (step: Message) =>
-    context.record({ type: "message", turn_id: turn.turn_id, ...parseMessage(step) });
+  const record = (step: Message) => {
+    const guarded = step.role === "assistant" && { guarded: true as const };
+    return context.record({
+      type: "message",
+      turn_id: turn.turn_id,
+      ...parseMessage(step),
+      ...guarded,
+    });
+  };
 
   const request = buildRequest(context, conversation, voice);
   for (let { messages } = request; ;) {

@@ -5,18 +5,22 @@ import type { Recall } from "../memory/recall.ts";
 import type { Block, EventBody, SessionEvent } from "../sessions/events.ts";
 import type { Session } from "../sessions/session.ts";
 import type { OpenTurn } from "../sessions/turn.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Model } from "./model.ts";
 import type { Tuning } from "./options.ts";
 import type { Allowance } from "./tools/allowance.ts";
+import type { ToolOptions } from "./tools/equip.ts";
 import type { Tool } from "./tools/tool.ts";
 
 /** What a turn reports as it runs: its public events once they are durable, and progress between. */
 export type TurnProgress =
   | SessionEvent
   | { type: "text_delta"; text: string }
+  /** The context is about to be summarised, in so many model calls. */
+  | { type: "compacting"; calls: number }
   | { type: "retry"; reason: string; delay_ms: number };
 
-export interface RunOptions extends Partial<Tuning> {
+export interface RunOptions extends Partial<Tuning>, ToolOptions {
   model: Model;
   /** Titles a new session after its first answer. */
   smallModel?: Model | undefined;
@@ -26,6 +30,8 @@ export interface RunOptions extends Partial<Tuning> {
   turnId?: string | undefined;
   /** The part or relationship that is to answer, by id, name or role. */
   to?: string | undefined;
+  /** Asked before a compaction of more than three calls. Without it, that is refused. */
+  confirmCost?: ((cost: { calls: number; tokens: number }) => Promise<boolean>) | undefined;
   /** Aborting it interrupts the turn. */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: TurnProgress) => void) | undefined;
@@ -34,6 +40,8 @@ export interface RunOptions extends Partial<Tuning> {
 export interface Surroundings {
   session: Session;
   memory: Memory;
+  /** The same for every turn of one open session. Its code is loaded when it is first asked for. */
+  workspace(): Promise<Workspace>;
   warn: OnWarning;
 }
 
@@ -54,7 +62,7 @@ export interface TurnContext extends Surroundings {
 export interface Voice {
   name: string;
   /** Follows the turn's instructions. */
-  persona?: string;
+  persona?: string | undefined;
   /** What this voice alone is shown. */
   briefing?: string | undefined;
   tools: Tool[];

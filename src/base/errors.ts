@@ -39,11 +39,18 @@ export class ReverieError extends Error {
   override readonly name = "ReverieError";
   readonly code: ErrorCode;
   readonly hint: string;
+  /** What a program needs in order to act on it, such as the paths that are in conflict. */
+  readonly details: object | undefined;
 
-  constructor(code: ErrorCode, message: string, options: { hint: string; cause?: unknown }) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options: { hint: string; cause?: unknown; details?: object },
+  ) {
     super(message, { cause: options.cause });
     this.code = code;
     this.hint = options.hint;
+    this.details = options.details;
   }
 
   get kind(): ErrorKind {

@@ -94,6 +94,12 @@ export class Conversation {
     return result;
   }
 
+  /** The session, for work that makes no sense before its first prompt. */
+  existing(): Session {
+    if (this.#session) return this.#session;
+    throw usageError("There is no conversation yet.", "Send a prompt first.");
+  }
+
   /** The session, which is started now if it has not been. `topic` gives the words of its handle. */
   async started(topic: string, turnId?: string): Promise<Session> {
     return (this.#session ??= await this.#start(topic, turnId));
@@ -114,8 +120,7 @@ export class Conversation {
 
   /** Carries on in a fork. The fork is taken before the session is let go. */
   async fork(label: string | undefined): Promise<void> {
-    const original = this.#session;
-    if (!original) throw usageError("There is nothing to fork yet.", "Send a prompt first.");
+    const original = this.existing();
     const fork = await original.fork({ label });
     this.#session = await this.#cli.reverie.sessions.resume(fork.id);
     await original.close();

@@ -2,7 +2,7 @@ import { NOTE_TYPES, SCOPES } from "../memory/note.ts";
 import { MODES } from "../memory/parts/modes.ts";
 import { SIDES } from "../memory/review/side-branch.ts";
 import { REVISION_KINDS } from "../memory/revisions.ts";
-import { PERMISSION_MODES } from "../sessions/events.ts";
+import { PERMISSION_MODES, REWIND_PARTS } from "../sessions/events.ts";
 
 export interface Flag {
   type: "string" | "boolean";
@@ -36,6 +36,7 @@ export const CONVERSATION_FLAGS = {
   effort: text("How hard the model thinks, such as low or high"),
   mode: text(`A new session's mode: ${MODES.join(", ")}`),
   "permission-mode": text(PERMISSION_MODES.join(", ")),
+  worktree: onOff("Give a new session a git worktree of its own"),
   "no-dream": onOff("Do not dream unasked"),
 } as const satisfies Record<string, Flag>;
 
@@ -62,6 +63,11 @@ export const COMMAND_FLAGS = {
   part: text("List one part's private notes and history instead"),
   keep: { ...text("The side that stands where the two conflict"), choices: SIDES },
   "keep-edits": onOff("Leave the notes that were edited since, and undo the rest"),
+  only: { ...text("Only this goes back"), choices: REWIND_PARTS },
+  force: onOff("Go ahead although that overwrites or discards other work"),
+  diff: onOff("Show how each file changed"),
+  rewound: onOff("Include the turns that were rewound"),
+  yes: onOff("Go ahead without asking"),
   new: onOff("Make this checkout a project of its own"),
   "dry-run": onOff("Say what would happen, and change nothing"),
 } as const satisfies Record<string, Flag>;

@@ -6,6 +6,7 @@ import { parseTyped } from "../config/keys.ts";
 import type { Layer } from "../config/layers.ts";
 import { openReverie, type Reverie } from "../library/reverie.ts";
 import { usageError } from "./command.ts";
+import { asReverieError } from "./exit.ts";
 import type { Flags } from "./flags.ts";
 import type { Output } from "./output.ts";
 
@@ -89,6 +90,15 @@ export class Invocation {
       return await work(controller.signal);
     } finally {
       for (const signal of STOP_SIGNALS) process.off(signal, stop);
+    }
+  }
+
+  /** Puts right what a killed rewind left. A store that cannot be opened is the command's to report. */
+  async recover(): Promise<void> {
+    try {
+      await this.reverie.recover();
+    } catch (error) {
+      if (this.#reverie) this.out.warn(asReverieError(error));
     }
   }
 

@@ -10,6 +10,7 @@ import { memoryHistoryCommands } from "./commands/memory-history.ts";
 import { memoryReviewCommands } from "./commands/memory-review.ts";
 import { partCommands } from "./commands/parts.ts";
 import { projectCommands } from "./commands/projects.ts";
+import { rewindCommands } from "./commands/rewind.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { asReverieError, EXIT_STATUS } from "./exit.ts";
 import { Invocation } from "./invocation.ts";
@@ -19,6 +20,7 @@ const COMMANDS: [Command, ...Command[]] = [
   promptCommand,
   runCommand,
   ...sessionCommands,
+  ...rewindCommands,
   ...memoryCommands,
   ...memoryHistoryCommands,
   ...memoryReviewCommands,
@@ -46,7 +48,10 @@ async function main(argv: string[]): Promise<void> {
     else if (flags.help) {
       const { helpFor } = await import("./help.ts");
       out.write(await helpFor(command, COMMANDS, out.width));
-    } else await command.run(cli, ...args);
+    } else {
+      await cli.recover();
+      await command.run(cli, ...args);
+    }
     await out.flush();
   } catch (error) {
     fail(error);

@@ -79,15 +79,15 @@ export class Output {
     process.stderr.write(`${this.#noticeStyle.dim(oneLine(message, LONGEST_NOTICE))}\n`);
   }
 
-  /** Says each warning once. */
-  warn({ message, hint }: Warning): void {
-    if (this.#warned.has(message)) return;
+  /** Says each warning once, unless it is worth saying `again`. */
+  warn({ message, hint }: Warning, { again = false } = {}): void {
+    if (this.#warned.has(message) && !again) return;
     this.#warned.add(message);
     this.#complain(this.#noticeStyle.yellow("warning:"), message, hint);
   }
 
-  error({ code, message, hint }: ReverieError): void {
-    if (this.isJson) this.jsonLine({ error: { code, message, hint } });
+  error({ code, message, hint, details }: ReverieError): void {
+    if (this.isJson) this.jsonLine({ error: { code, message, hint }, ...details });
     else this.#complain(this.#noticeStyle.red("error:"), message, hint);
   }
 

@@ -40,6 +40,14 @@ export async function chooseSession(cli: Invocation): Promise<Session | undefine
   return session;
 }
 
+/** As {@link chooseSession}, for a command that cannot start one. */
+export async function requireSession(cli: Invocation): Promise<Session> {
+  const session = await chooseSession(cli);
+  if (session) return session;
+  if (cli.flags.session !== undefined) throw noSuchSession(cli.flags.session);
+  throw usageError("This command acts on a session.", "Name one with --resume or --continue.");
+}
+
 /** The session that the flags name, if they do, for a command that need not drive it. */
 export async function readChosenSession(cli: Invocation): Promise<SessionState | undefined> {
   const selector = await selectorOf(cli);

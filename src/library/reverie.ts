@@ -4,6 +4,7 @@ import { FOCUS_TURNS, focused } from "../agent/parts/speaker.ts";
 import type { TurnResult } from "../agent/result.ts";
 import { runTurn } from "../agent/run-turn.ts";
 import type { RunOptions } from "../agent/turn-context.ts";
+import { firstPage, type Page, type PageOptions } from "../base/page.ts";
 import type { OnWarning } from "../base/warning.ts";
 import { Configuration } from "../config/configuration.ts";
 import type { ImportOptions, ImportReport } from "../importers/import.ts";
@@ -16,11 +17,16 @@ import { Projects } from "../projects/projects.ts";
 import { passOver } from "../sessions/dreamed.ts";
 import type { Place } from "../sessions/events.ts";
 import { livePendingRefs } from "../sessions/ownership.ts";
+import type { CheckpointSummary, FileVersion } from "../sessions/rewind/listing.ts";
+import type { RedoOptions, RewindOptions, RewindReport } from "../sessions/rewind/rewind.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { parseMode, type Prompt } from "../sessions/validation.ts";
+import { readAs } from "../store/objects/object.ts";
 import { Store } from "../store/store.ts";
+import { recoverRestore } from "../workspace/intent.ts";
 import { ProjectDirectory } from "./project-directory.ts";
+import { Workspaces } from "./workspaces.ts";
 
 export interface ReverieOptions {
   /** The folder that holds `store.git`. The first write makes it. */
@@ -58,6 +64,7 @@ export class Reverie {
   readonly #store: Store;
   readonly #registry: Projects;
   readonly #notes: NotePostings;
+  readonly #workspaces: Workspaces;
   readonly #closing = new AbortController();
   readonly #dreams = new Set<Promise<unknown>>();
 
@@ -74,6 +81,7 @@ export class Reverie {
     const registry = (this.#registry = new Projects(store, { userHome }));
     const catalog = new Catalog(store, join(this.#home, "index"));
     this.#notes = new NotePostings(store, join(this.#home, "index"));
+    this.#workspaces = new Workspaces(store, registry, this.#home, userHome);
     this.sessions = new Sessions(store, registry, catalog, this.#cwd);
     this.memory = this.#memoryAt({ cwd: this.#cwd });
     this.projects = new ProjectDirectory(store, registry, this.#cwd);
@@ -94,11 +102,51 @@ export class Reverie {
    * notes. If no answer comes, the turn settles as interrupted and a `ModelError` says why.
    */
   run(session: Session, prompt: Prompt, options: RunOptions): Promise<TurnResult> {
-    return runTurn(
-      { session, memory: this.memoryOf(session), warn: this.#store.warn },
-      prompt,
+    const workspace = () => this.#workspaces.of(session);
+    const surroundings = {
+      session,
+      memory: this.memoryOf(session),
+      workspace,
+      warn: this.#store.warn,
+    };
+    return runTurn(surroundings, prompt, options);
+  }
+
+  /**
+   * Takes the conversation, and the files that this session changed, back to just before a turn.
+   * It throws `CONFLICT`, with the report as its `details`, rather than undo someone else's change.
+   */
+  async rewind(session: Session, options: RewindOptions = {}): Promise<RewindReport> {
+    const { rewind } = await import("../sessions/rewind/rewind.ts");
+    return rewind(await this.#workspaces.of(session), session, options);
+  }
+
+  /** Takes back the last rewind, until the session has had another turn. */
+  async redo(session: Session, options: RedoOptions = {}): Promise<RewindReport> {
+    const { redo } = await import("../sessions/rewind/rewind.ts");
+    return redo(await this.#workspaces.of(session), session, options);
+  }
+
+  /** What each turn, rewind and redo of a session did to files, or what the turn `node` did. */
+  async checkpoints(
+    session: string,
+    options: PageOptions & { node?: string | undefined } = {},
+  ): Promise<Page<CheckpointSummary>> {
+    const { summariesOf } = await import("../sessions/rewind/listing.ts");
+    return firstPage(
+      summariesOf(this.#store, await this.sessions.read(session), options.node),
       options,
     );
+  }
+
+  /** The bytes of a file, or the target of a link, as a checkpoint has them. */
+  contentOf({ blob }: FileVersion): Buffer {
+    return Buffer.from(readAs(this.#store, blob, "blob"));
+  }
+
+  /** Rolls back a rewind that was killed halfway, if there is one. Resuming any session does too. */
+  recover(): Promise<void> {
+    return recoverRestore(this.#store);
   }
 
   /** Has one part or relationship answer the session's next three turns. `null` ends that. */

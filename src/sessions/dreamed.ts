@@ -3,22 +3,24 @@
 import type { Draft, RefReader } from "../store/draft.ts";
 import type { Oid } from "../store/objects/object.ts";
 import { changeCard, readCard } from "./cards.ts";
+import { isOnLine } from "./line.ts";
 import { nodesOf, readTip } from "./log/branch.ts";
 import { SESSION_REFS } from "./names.ts";
 import type { SessionState } from "./state.ts";
 
 type Subject = Pick<SessionState, "id" | "project" | "forked_from">;
 
-/** The seq that dreams have read up to, and how many turns have settled after it. */
+/** The seq that dreams have read up to, and how many turns have settled after it up to the node `head`. */
 export function undreamed(reader: RefReader, session: Subject, head: Oid | undefined) {
   // What a fork inherited is read once, as part of the session that it came from.
   const after = readCard(reader, session).dreamed ?? session.forked_from?.seq ?? 0;
-  let turns = 0;
+  const seqs: number[] = [];
   for (const { seq, isTurn } of nodesOf(reader, head)) {
     if (seq <= after) break;
-    if (isTurn) turns++;
+    if (isTurn) seqs.push(seq);
   }
-  return { after, turns };
+  const gaps = head && seqs.length > 1 ? readTip(reader, head).state.progress.gaps : [];
+  return { after, turns: seqs.filter((seq) => isOnLine(gaps, seq)).length };
 }
 
 export function isDreamed(reader: RefReader, session: Subject, seq: number): boolean {

@@ -2,6 +2,7 @@ import { hasCode } from "../base/errors.ts";
 import { ulid } from "../base/ids.ts";
 import type { Projects } from "../projects/projects.ts";
 import { storeClosed, type Store } from "../store/store.ts";
+import { recoverRestore } from "../workspace/intent.ts";
 import { tick } from "./counter.ts";
 import type { Place } from "./events.ts";
 import { commitEntries } from "./log/branch.ts";
@@ -76,6 +77,7 @@ export class Drivers {
     // Asked before taking the session too, so that an unknown id leaves no trace in the store.
     readActiveTranscript(this.#store, id);
     return this.#drive(id, async () => {
+      await recoverRestore(this.#store);
       const { tip, pending } = readActiveTranscript(this.#store, id);
       const recorder = new Recorder(this.#store, tip, isPersonOrScript(by));
       if (pending) await recorder.recover(pending);

@@ -109,6 +109,19 @@ export type SpeakerReason =
   | "previous-completed-speaker"
   | "mode-authored-order";
 
+export const REWIND_PARTS = ["conversation", "files"] as const;
+export type RewindPart = (typeof REWIND_PARTS)[number];
+
+/** The session goes on from how it stood at seq `after`, in `only` one respect if that is given. */
+export interface Jump {
+  type: "rewind" | "redo";
+  after: number;
+  only: RewindPart | null;
+  /** How many files it changed, and the checkpoint that saved them first. */
+  files: number;
+  checkpoint: string | null;
+}
+
 /** What only a prompt has. */
 interface Submission {
   /** The ids of the notes that the turn was given. */
@@ -118,7 +131,14 @@ interface Submission {
 }
 
 export type EventBody =
-  | ({ type: "message"; turn_id: string } & Message & Submission)
+  | ({ type: "message"; turn_id: string } & Message &
+      Submission & {
+        /** reverie ran its tool calls, so any that changed files has a checkpoint. */
+        guarded?: true;
+      })
+  /** A tool changed so many `files`. */
+  | { type: "checkpoint"; turn_id: string; checkpoint: string; files: number }
+  | Jump
   /** A turn that never reached a model is tried again. `content` is its prompt. */
   | ({ type: "turn_retried"; turn_id: string; content: Block[] } & Submission)
   /** Parts made `calls` to the model in private. `failed` names those that got no answer. */

@@ -4,9 +4,11 @@ import { onlyCommit } from "../base/selection.ts";
 import { oneLine, quote } from "../base/text.ts";
 import type { ObjectReader } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
+import { inheritCheckpoints } from "../workspace/checkpoints.ts";
 import { readCard } from "./cards.ts";
 import { tick } from "./counter.ts";
 import type { LoggedEvent } from "./events.ts";
+import { isOnLine } from "./line.ts";
 import {
   chunksOf,
   commitEntries,
@@ -83,6 +85,7 @@ export async function writeFork(store: Store, source: Transcript, options: ForkO
     const subject = `Fork ${source.state.handle} at seq ${seq}`;
     const { commit } = commitEntries(draft, base, entries, { subject, revise });
     draft.update(SESSION_REFS + id, { from: undefined, to: commit });
+    inheritCheckpoints(draft, source.state.id, id, seq);
   });
   return id;
 }
@@ -114,7 +117,8 @@ function forkPoint(
   return { base, cut };
 }
 
-function findTurn(reader: ObjectReader, source: Transcript, prefix: string): Node {
+/** Any settled turn, even one that was rewound. */
+export function findTurn(reader: ObjectReader, source: Transcript, prefix: string): Node {
   const turns = prefix === "" ? [] : turnNodesOf(reader, source.tip.commit);
   const match = onlyCommit(prefix, turns, "turn", ({ oid }) => oid);
   if (match) return match;
@@ -140,7 +144,8 @@ function nodeHolding(reader: ObjectReader, source: Transcript, seq: number): Nod
 
 function lastTurnId(reader: ObjectReader, tip: Tip): string | null {
   for (const event of chunksOf(reader, tip).newestFirst()) {
-    if (event.type === "turn_settled") return event.turn_id;
+    if (event.type === "turn_settled" && isOnLine(tip.state.progress.gaps, event.seq))
+      return event.turn_id;
   }
   return null;
 }

@@ -3,18 +3,25 @@ import { Draft } from "../store/draft.ts";
 import type { Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
 import { tick } from "./counter.ts";
-import type { EventBody } from "./events.ts";
+import type { EventBody, Jump } from "./events.ts";
 import { commitEntries, type Tip } from "./log/branch.ts";
 import { toEntry, type Entry } from "./log/entries.ts";
 import { commitPending, type Link, type PendingFacts, type PendingTurn } from "./log/pending.ts";
 import { PENDING_REFS, SESSION_REFS } from "./names.ts";
-import { applyEvents, withProgress, type SessionState } from "./state.ts";
+import { afterJump, applyEvents, withProgress, type SessionState } from "./state.ts";
 import { settledTurn, withNode, type SettledTurn } from "./transcript.ts";
 
 /** A turn settles in one transaction, so it must never outgrow one. */
 const LARGEST_TURN_BYTES = 128e6;
 
 type Ending = Omit<Extract<EventBody, { type: "turn_settled" }>, "type">;
+
+interface CommitOptions {
+  subject?: string;
+  keptOrder?: number;
+  change?: (state: SessionState) => SessionState;
+  also?: ((draft: Draft) => void) | undefined;
+}
 
 interface OpenWork {
   readonly link: Link;
@@ -48,7 +55,7 @@ export class Recorder {
     return applyEvents(this.#tip.state, this.#turn?.entries.map(({ event }) => event) ?? []);
   }
 
-  get #nextSeq(): number {
+  get nextSeq(): number {
     return this.#turn?.nextSeq ?? this.#tip.state.progress.next_seq;
   }
 
@@ -77,7 +84,7 @@ export class Recorder {
     });
     const entries = turn?.entries ?? [];
     for (const entry of added) entries.push(entry);
-    this.#turn = { ...work, entries, nextSeq: this.#nextSeq + added.length };
+    this.#turn = { ...work, entries, nextSeq: this.nextSeq + added.length };
     return added;
   }
 
@@ -94,7 +101,17 @@ export class Recorder {
   /** Records `bodies` in the turn in progress or, between turns, in a commit of their own. */
   async note(bodies: EventBody[], subject: string): Promise<void> {
     if (this.#turn) await this.append(bodies, this.#turn.facts.dispatched);
-    else await this.#commit(bodies, subject);
+    else await this.#commit(bodies, { subject });
+  }
+
+  /** Between turns, goes to how the session stood as `target`. `also` is part of the transaction. */
+  async jump(jump: Jump, target: SessionState, also?: (draft: Draft) => void): Promise<void> {
+    const subject = `${jump.type === "rewind" ? "Rewind" : "Redo"} ${jump.only ?? "all"} to seq ${jump.after}`;
+    await this.#commit([jump], {
+      subject,
+      also,
+      change: (state) => afterJump(state, jump, target),
+    });
   }
 
   /** Settles the turn that an earlier driver left in progress when it died. */
@@ -111,13 +128,12 @@ export class Recorder {
     const turn_id = events.find((event) => "turn_id" in event)?.turn_id ?? "";
     const ending = { turn_id, settlement: "interrupted", dispatched: facts.dispatched } as const;
     // The session was last active when that turn began, not now.
-    await this.#commit([{ type: "turn_settled", ...ending }], undefined, facts.order);
+    await this.#commit([{ type: "turn_settled", ...ending }], { keptOrder: facts.order });
   }
 
   async #commit(
     bodies: EventBody[],
-    subject?: string,
-    keptOrder?: number,
+    { subject, keptOrder, also, change = (state) => state }: CommitOptions = {},
   ): Promise<{ entries: Entry[]; commit: Oid }> {
     const now = this.#store.now();
     const turn = this.#turn;
@@ -126,10 +142,11 @@ export class Recorder {
       const { order, home } = tick(draft, now);
       const driven = (turn?.facts.driven ?? this.#driven) || this.#tip.state.progress.driven;
       const revise = (state: SessionState) =>
-        withProgress({ ...state, home }, { order: keptOrder ?? order, driven });
+        withProgress({ ...change(state), home }, { order: keptOrder ?? order, driven });
       const tip = commitEntries(draft, this.#tip, entries, { subject, revise });
       draft.update(SESSION_REFS + tip.state.id, { from: this.#tip.commit, to: tip.commit });
       draft.update(this.#pendingRef, { from: turn?.link.commit, to: undefined });
+      also?.(draft);
       return { entries, tip };
     });
     this.#tip = tip;
@@ -139,7 +156,7 @@ export class Recorder {
 
   #stamp(draft: Draft, bodies: EventBody[], now: number): Entry[] {
     const at = new Date(now).toISOString();
-    const first = this.#nextSeq;
+    const first = this.nextSeq;
     return bodies.map((body, offset) =>
       toEntry(draft, Object.assign({ seq: first + offset, at }, body)),
     );

@@ -48,6 +48,7 @@ export class Session {
   #turn: OpenTurn | undefined;
   #closing: Promise<void> | undefined;
   #released = false;
+  #epoch = 0;
 
   /** @internal */
   constructor(store: Store, recorder: Recorder, lease: Lease, place: Place) {
@@ -68,7 +69,17 @@ export class Session {
     return { ...this.#recorder.state.settings };
   }
 
-  /** How many turns have settled. */
+  /** @internal */
+  get nextSeq(): number {
+    return this.#recorder.nextSeq;
+  }
+
+  /** @internal Grows whenever models stop seeing something that they saw: see {@link forgetReads}. */
+  get epoch(): number {
+    return this.#epoch;
+  }
+
+  /** How many turns have settled, less those that were rewound. */
   get turns(): number {
     return this.#recorder.state.progress.turns;
   }
@@ -176,6 +187,21 @@ export class Session {
         [{ type: "compaction", summary, keep_from: keepFrom }],
         "Compact the context",
       );
+      this.forgetReads();
+    });
+  }
+
+  /** @internal After a rewind or a compaction, a model no longer knows the files that it read. */
+  forgetReads(): void {
+    this.#epoch++;
+  }
+
+  /** @internal Runs `work` with nothing else writing to the session. It is refused during a turn. */
+  async betweenTurns<T>(work: (recorder: Recorder) => Promise<T>): Promise<T> {
+    if (this.#turn?.isAbandoned) await this.#turn.interrupt();
+    return this.#inOrder(async () => {
+      this.#requireNoTurn();
+      return work(this.#recorder);
     });
   }
 
@@ -229,16 +255,19 @@ export class Session {
     return result;
   };
 
+  #requireNoTurn(): void {
+    if (!this.#turn || this.#turn.isSettled) return;
+    throw new ReverieError("TURN_PENDING", "The session already has a turn in progress.", {
+      hint: "Complete or interrupt that turn first.",
+    });
+  }
+
   /** The events that start a turn, or the stored turn that makes starting it needless. */
   #opening(
     content: Block[],
     { turnId: chosenId, notes = [], to }: SubmitOptions,
   ): { turnId: string; bodies: EventBody[] } | SettledTurn {
-    if (this.#turn && !this.#turn.isSettled) {
-      throw new ReverieError("TURN_PENDING", "The session already has a turn in progress.", {
-        hint: "Complete or interrupt that turn first.",
-      });
-    }
+    this.#requireNoTurn();
     const earlier = chosenId === undefined ? undefined : this.read().turn(parseTurnId(chosenId));
     if (earlier) checkRepeat(earlier, content, to);
     if (earlier?.settlement === "completed") return earlier;

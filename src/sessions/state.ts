@@ -4,11 +4,13 @@ import {
   promptOf,
   textOf,
   type Floor,
+  type Jump,
   type LoggedEvent,
   type Place,
   type Settings,
   type Usage,
 } from "./events.ts";
+import { withGap, type Gap } from "./line.ts";
 
 export const SOURCES = ["user", "cli", "subagent", "schedule", "teammate", "import"] as const;
 /** Who started a session: a person at the prompt (`user`), a script (`cli`), and so on. */
@@ -55,6 +57,10 @@ export interface Progress {
   turns: number;
   /** The first seq that models still see. */
   context_from: number;
+  /** What rewinds have left out of the conversation, in order. */
+  gaps?: Gap[] | undefined;
+  /** The seq of the rewind that a redo would take back. */
+  redo?: number | undefined;
   usage: Required<Usage>;
   updated_at: string;
   /** The session's place among all others, from the store's counter. */
@@ -97,6 +103,16 @@ export function applyEvents(before: SessionState, events: Iterable<LoggedEvent>)
   return state;
 }
 
+/** `state`, whose last event is `jump`, with the conversation as `target` had it. Settings stay. */
+export function afterJump(state: SessionState, jump: Jump, target: SessionState): SessionState {
+  const seq = state.progress.next_seq - 1;
+  const redo = jump.type === "rewind" ? seq : target.progress.redo;
+  if (jump.only === "files") return withProgress(state, { redo });
+  const { turns, context_from, gaps, next_seq } = target.progress;
+  const line = { turns, context_from, gaps: withGap(gaps, [next_seq, seq - 1]), redo };
+  return withProgress({ ...state, floor: target.floor }, line);
+}
+
 /** Changes `state` and its `progress` in place, and replaces whatever lies deeper. */
 function apply(state: SessionState, event: LoggedEvent): void {
   state.progress.next_seq = event.seq + 1;
@@ -109,6 +125,7 @@ function apply(state: SessionState, event: LoggedEvent): void {
       break;
     case "turn_settled":
       state.progress.turns++;
+      state.progress.redo = undefined;
       break;
     case "compaction":
       state.progress.context_from = Math.min(event.keep_from, event.seq);
@@ -129,6 +146,10 @@ function apply(state: SessionState, event: LoggedEvent): void {
     case "floor_changed":
       state.floor = event.floor;
       break;
+    // What a jump does depends on the state that it goes to: see `afterJump`.
+    case "rewind":
+    case "redo":
+    case "checkpoint":
     case "speaker_chosen":
     case "limited":
     case "proposed":

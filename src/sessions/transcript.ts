@@ -13,6 +13,7 @@ import {
   type SessionEvent,
   type Settlement,
 } from "./events.ts";
+import { isOnLine, stretchesFrom } from "./line.ts";
 import { chunksOf, likelyStartOf, nodesOf, readTip, turnNodesOf, type Tip } from "./log/branch.ts";
 import { withPayloads } from "./log/entries.ts";
 import { readPending, type PendingTurn } from "./log/pending.ts";
@@ -27,6 +28,8 @@ export interface TurnSummary {
   settlement: Settlement;
   prompt: string;
   at: string;
+  /** Present if a rewind has left the turn out of the conversation. It can still be forked. */
+  rewound?: true;
 }
 
 /** A turn that has ended, with all that it recorded. */
@@ -64,13 +67,19 @@ export class Transcript {
     this.state = this.pending ? withPending(tip.state, this.pending) : tip.state;
   }
 
-  /** The commit of the latest settled turn. */
+  /** The commit of the latest settled turn that has not been rewound. */
   get headNode(): string | null {
-    const [latest] = turnNodesOf(this.#reader, this.tip.commit);
-    return latest?.oid ?? null;
+    for (const { oid, seq } of turnNodesOf(this.#reader, this.tip.commit))
+      if (!this.isRewound(seq)) return oid;
+    return null;
   }
 
-  /** The events after seq `after`, oldest first, read as they are asked for. */
+  /** Whether a rewind has left the event at `seq` out of the conversation. */
+  isRewound(seq: number): boolean {
+    return !isOnLine(this.state.progress.gaps, seq);
+  }
+
+  /** The events after seq `after`, rewound ones too, oldest first, read as they are asked for. */
   *events({ after = 0 }: { after?: number } = {}): Generator<SessionEvent> {
     const nodes = new Map<number, Oid>();
     for (const { seq, oid, isTurn } of nodesOf(this.#reader, this.tip.commit)) {
@@ -82,12 +91,23 @@ export class Transcript {
 
   /** What a model would be shown now. It reads only the live context, however long the log is. */
   context(): ContextMessage[] {
-    return buildContext(this.logged(this.state.progress.context_from));
+    return buildContext(this.live());
   }
 
-  /** The settled turns, newest first. A turn that was tried again is listed once. */
-  turns(options: PageOptions = {}): Page<TurnSummary> {
-    return firstPage(this.#turnsNewestFirst(), options);
+  /** @internal The events that the context is made from. */
+  *live(): Generator<LoggedEvent> {
+    const { gaps, context_from } = this.state.progress;
+    for (const [start, end] of stretchesFrom(gaps, context_from)) {
+      for (const event of this.logged(start)) {
+        if (event.seq >= end) break;
+        yield event;
+      }
+    }
+  }
+
+  /** The settled turns, newest first, with `rewound` ones if asked. A retried turn is listed once. */
+  turns(options: PageOptions & { rewound?: boolean | undefined } = {}): Page<TurnSummary> {
+    return firstPage(this.#turnsNewestFirst(options.rewound ?? false), options);
   }
 
   /** The latest attempt at the settled turn `turnId`. */
@@ -111,7 +131,7 @@ export class Transcript {
     for (const event of this.pending?.events ?? []) if (event.seq >= seq) yield event;
   }
 
-  *#turnsNewestFirst(): Generator<TurnSummary> {
+  *#turnsNewestFirst(withRewound: boolean): Generator<TurnSummary> {
     const nodes = turnNodesOf(this.#reader, this.tip.commit);
     const seen = new Set<string>();
     let turn: TurnSummary | undefined;
@@ -121,9 +141,18 @@ export class Transcript {
         const node = nodes.next();
         if (node.done) throw damaged(`the turn at seq ${event.seq} has no commit`);
         const { turn_id, seq, settlement, at } = event;
-        turn = seen.has(turn_id)
-          ? undefined
-          : { node_id: node.value.oid, turn_id, seq, settlement, prompt: "", at };
+        const rewound = this.isRewound(seq);
+        turn = undefined;
+        if (seen.has(turn_id) || (rewound && !withRewound)) continue;
+        turn = {
+          node_id: node.value.oid,
+          turn_id,
+          seq,
+          settlement,
+          prompt: "",
+          at,
+          ...(rewound && { rewound }),
+        };
         seen.add(turn_id);
       } else if (turn && promptOf(event)) {
         turn.prompt = textOf(promptOf(withPayloads(this.#reader, event)) ?? []);

@@ -89,6 +89,7 @@ export function turnElement({ session, at, prompt, answer }: ReadTurn, position:
 function* turnsAfter(transcript: Transcript, after: number): Generator<SessionEvent[]> {
   let events: SessionEvent[] = [];
   for (const event of transcript.events({ after })) {
+    if (transcript.isRewound(event.seq)) continue;
     if ("turn_id" in event) events.push(event);
     if (event.type !== "turn_settled") continue;
     yield events;

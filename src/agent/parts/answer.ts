@@ -4,8 +4,10 @@ import { messageOf } from "../../base/errors.ts";
 import { clip } from "../../base/text.ts";
 import type { Identity } from "../../memory/parts/roster.ts";
 import { textOf, type ContextMessage, type Floor } from "../../sessions/events.ts";
+import { joined } from "../background.ts";
 import { element } from "../markup.ts";
 import { speak, type Speech } from "../speak.ts";
+import type { Equipment } from "../tools/equip.ts";
 import { refusal } from "../tools/tool.ts";
 import type { TurnContext } from "../turn-context.ts";
 import { requestBudget } from "../window.ts";
@@ -20,6 +22,7 @@ export async function answerAsParts(
   context: TurnContext,
   conversation: ContextMessage[],
   target: Identity | undefined,
+  equipment: Equipment,
 ): Promise<Speech> {
   const council = new Council(context, conversation);
   try {
@@ -35,7 +38,11 @@ export async function answerAsParts(
       tools,
     );
     const focusBefore = council.focus;
-    const speech = await speak(context, conversation, voice);
+    const speech = await speak(context, conversation, {
+      ...voice,
+      persona: joined(voice.persona, equipment.guidance),
+      tools: [...equipment.tools, ...voice.tools],
+    });
     if ("failure" in speech) return speech;
 
     peer.note("Answered the user", textOf(speech.last.content));

@@ -3,10 +3,10 @@ import type { Memory } from "../../memory/memory.ts";
 import type { Mode } from "../../memory/parts/modes.ts";
 import type { Identity } from "../../memory/parts/roster.ts";
 import type { Session } from "../../sessions/session.ts";
-import { usageError, type Command } from "../command.ts";
+import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
-import { chooseSession, memoryFor, readChosenSession } from "../session-choice.ts";
+import { memoryFor, readChosenSession, requireSession } from "../session-choice.ts";
 import { configFor } from "../setup.ts";
 
 const list: Command = {
@@ -39,10 +39,7 @@ const focus: Command = {
   converses: true,
   examples: ["--continue parts focus Guardian", "--continue parts focus auto"],
   async run(cli, part?: string) {
-    const session = await chooseSession(cli);
-    if (!session)
-      throw usageError("A focus belongs to a session.", "Name one with --resume or --continue.");
-    await showFocus(cli, session, part);
+    await showFocus(cli, await requireSession(cli), part);
   },
 };
 

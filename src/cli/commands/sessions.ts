@@ -64,16 +64,19 @@ const log: Command = {
   name: "sessions log",
   args: "<session>",
   summary: "List a session's turns, latest first",
-  flags: ["limit"],
+  flags: ["rewound", "limit"],
   examples: ["sessions log fix-login-12"],
-  async run({ reverie, out, page }, selector: string) {
-    const turns = (await reverie.sessions.read(selector)).turns(page);
+  async run({ reverie, out, page, flags }, selector: string) {
+    const turns = (await reverie.sessions.read(selector)).turns({
+      ...page,
+      rewound: flags.rewound,
+    });
     const rows = () =>
-      turns.items.map(({ node_id, seq, at, settlement, prompt }) => [
+      turns.items.map(({ node_id, seq, at, settlement, prompt, rewound }) => [
         node_id.slice(0, 10),
         String(seq),
         ago(at),
-        settlement,
+        rewound ? "rewound" : settlement,
         prompt,
       ]);
     out.list(turns, () => table(out, ["NODE", "SEQ", "SETTLED", "AS", "PROMPT"], rows()));

@@ -24,6 +24,7 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
 
   const reader = new LineReader(out.style.cyan.bold("> "), SLASH_COMMAND_NAMES);
   const leave = () => reader.close();
+  const suggest = (text: string) => reader.suggest(text);
   conversation.dreams.whenQuiet = (show) => reader.betweenPrompts(show);
   const isSignalled = await cli.interruptible(async (ending) => {
     // A signal from outside ends the prompt. Ctrl+C is a key here, and ends only the turn.
@@ -39,7 +40,7 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
       reader.onInterrupt = () => turn.abort();
       try {
         const signal = AbortSignal.any([turn.signal, ending]);
-        if (await runSlashCommand({ cli, conversation, leave, signal }, prompt)) continue;
+        if (await runSlashCommand({ cli, conversation, leave, suggest, signal }, prompt)) continue;
         await showAnswer(out, (onProgress) => conversation.send(prompt, { signal, onProgress }));
         out.write("\n");
         conversation.dreams.startIfDue();
@@ -59,9 +60,8 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
 function recap(out: Output, session: Session): void {
   const transcript = session.read();
   const after = transcript.turns({ limit: RECAP_TURNS + 1 }).items[RECAP_TURNS]?.seq ?? 0;
-  const lines = [...transcriptLines(publicEvents(transcript.events({ after })), out.style)]
-    .join("\n")
-    .split("\n");
+  const events = [...transcript.events({ after })].filter(({ seq }) => !transcript.isRewound(seq));
+  const lines = [...transcriptLines(publicEvents(events), out.style)].join("\n").split("\n");
   const shown =
     lines.length > RECAP_LINES ? [out.style.dim("…"), ...lines.slice(-RECAP_LINES)] : lines;
   out.write(`${shown.join("\n")}\n\n`);

@@ -1,5 +1,6 @@
 import { createInterface, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
+import { printable } from "../../base/text.ts";
 
 const CTRL_C = 0x03;
 const ENTER = 0x0d;
@@ -77,6 +78,12 @@ export class LineReader {
     process.stdout.write(CLEAR_LINE);
     this.showHeld();
     this.#lines.prompt(true);
+  }
+
+  /** Has the next prompt start with `text`, as if it had been pasted. */
+  suggest(text: string): void {
+    const pasted = `\u001b[200~${printable(text).replaceAll("\n", "\r")}\u001b[201~`;
+    this.#typedAhead = Buffer.concat([Buffer.from(pasted), this.#typedAhead]);
   }
 
   showHeld(): void {

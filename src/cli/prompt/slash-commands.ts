@@ -7,6 +7,7 @@ import { showDream, showUndo } from "../commands/dreams.ts";
 import { listRevisions } from "../commands/memory-history.ts";
 import { listNotes } from "../commands/memory.ts";
 import { listParts, showFocus } from "../commands/parts.ts";
+import { showRedo, showRewind } from "../commands/rewind.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
@@ -16,6 +17,8 @@ export interface PromptContext {
   cli: Invocation;
   conversation: Conversation;
   leave: () => void;
+  /** Puts text on the next prompt's line, to be edited or sent. */
+  suggest: (text: string) => void;
   /** Ctrl+C aborts it. */
   signal: AbortSignal;
 }
@@ -68,6 +71,20 @@ const COMMANDS: Record<string, SlashCommand> = {
       conversation.sayHowToResume();
       await conversation.clear();
     },
+  },
+  "/rewind": {
+    args: "[NODE]",
+    summary: "Take the conversation and files back to before a turn, by default the last",
+    async run({ cli, conversation, suggest }, node) {
+      const { prompt } = await showRewind(cli, conversation.existing(), {
+        node: node || undefined,
+      });
+      suggest(prompt ?? "");
+    },
+  },
+  "/redo": {
+    summary: "Take back the last rewind",
+    run: ({ cli, conversation }) => showRedo(cli, conversation.existing(), {}),
   },
   "/model": {
     args: "[PROVIDER] NAME",

@@ -1,7 +1,12 @@
 import type { ChalkInstance } from "chalk";
 import { oneLine, plural, printable } from "../../base/text.ts";
 import { INTERRUPTION_MARKER, type Block, type SessionEvent } from "../../sessions/events.ts";
-import { describeCall, describeSettings, speakerOf } from "../../sessions/export/descriptions.ts";
+import {
+  describeCall,
+  describeJump,
+  describeSettings,
+  speakerOf,
+} from "../../sessions/export/descriptions.ts";
 
 /** A conversation for a terminal: what was said in full, and one line for all else. */
 export function* transcriptLines(
@@ -27,6 +32,8 @@ export function* transcriptLines(
     else if (event.type === "compaction") yield aside("The context was compacted.");
     else if (event.type === "injected") yield aside(`Context was added: ${event.kind}.`);
     else if (event.type === "settings_changed") yield aside(describeSettings(event.settings));
+    else if (event.type === "rewind" || event.type === "redo")
+      yield style.yellow(`\n${describeJump(event)}`);
     else if (event.type === "moved") yield aside(`Moved to ${event.place.cwd}.`);
   }
 }

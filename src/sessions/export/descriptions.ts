@@ -1,7 +1,7 @@
 /** Short phrases that every rendering of a transcript shares. */
 
-import { oneLine } from "../../base/text.ts";
-import type { Block, MessageEvent } from "../events.ts";
+import { oneLine, plural } from "../../base/text.ts";
+import type { Block, Jump, MessageEvent } from "../events.ts";
 
 /** An unknown speaker stays unknown; it is never guessed from the model or the mode. */
 export function speakerOf({ role, speaker, model }: MessageEvent): string {
@@ -12,6 +12,13 @@ export function speakerOf({ role, speaker, model }: MessageEvent): string {
 export function describeSettings(settings: Record<string, string | null>): string {
   const changes = Object.entries(settings).map(([key, value]) => `${key} to ${value ?? "none"}`);
   return `Changed ${changes.join(", ")}.`;
+}
+
+export function describeJump({ type, after, only, files }: Jump): string {
+  const what = only ? `the ${only}` : "the session";
+  const went = type === "rewind" ? `Rewound ${what}` : `Brought ${what} back`;
+  const place = after === 0 ? "to its start" : `to how it stood at seq ${after}`;
+  return `${went} ${place}${files > 0 ? `, changing ${plural(files, "file")}` : ""}.`;
 }
 
 /** The tool's name and the argument that says most about the call. */

@@ -2,7 +2,7 @@ import { oneLine, plural } from "../../base/text.ts";
 import { INTERRUPTION_MARKER, type Block, type SessionEvent } from "../events.ts";
 import type { SessionSummary } from "../summary.ts";
 import { contained } from "./contained.ts";
-import { describeCall, describeSettings, speakerOf } from "./descriptions.ts";
+import { describeCall, describeJump, describeSettings, speakerOf } from "./descriptions.ts";
 import { fenced, htmlText, literal } from "../../base/markdown.ts";
 
 /** The document, as blocks to be separated by blank lines. */
@@ -61,6 +61,10 @@ function* eventBlocks(event: SessionEvent, tools: Map<string, string>): Generato
       break;
     case "settings_changed":
       yield `*${literal(describeSettings(event.settings))}*`;
+      break;
+    case "rewind":
+    case "redo":
+      yield `> ${describeJump(event)}`;
       break;
     default:
       break;

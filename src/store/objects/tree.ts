@@ -131,7 +131,8 @@ function entriesByName(reader: ObjectReader, tree: Oid | undefined): Map<string,
   return new Map(readTree(reader, tree).map((entry) => [entry.name, entry]));
 }
 
-function writeTree(writer: ObjectWriter, entries: TreeEntry[]): Oid {
+/** Sorts `entries`, whose names must be safe for git. */
+export function writeTree(writer: ObjectWriter, entries: TreeEntry[]): Oid {
   const sortKey = ({ mode, name }: TreeEntry) => (mode === FOLDER ? `${name}/` : name);
   entries.sort((a, b) => compareText(sortKey(a), sortKey(b)));
 

@@ -1,0 +1,71 @@
+import { isUtf8 } from "node:buffer";
+import type { ChalkInstance } from "chalk";
+import { structuredPatch } from "diff";
+import { oneLine, printable } from "../../base/text.ts";
+import type { Reverie } from "../../library/reverie.ts";
+import type { CheckpointSummary, FileChange, FileVersion } from "../../sessions/rewind/listing.ts";
+import { ago } from "./time.ts";
+
+type Shown = Omit<CheckpointSummary, "changes"> & { changes: (FileChange & { diff?: string })[] };
+
+const LARGEST_DIFFED_BYTES = 1 << 20;
+/** Finding the shortest diff takes time that grows with the square of its length. */
+const MOST_DIFFED_LINES = 2000;
+
+export function withDiffs(reverie: Reverie, summary: CheckpointSummary): Shown {
+  const bytesOf = (version: FileVersion | null) =>
+    version ? reverie.contentOf(version) : Buffer.alloc(0);
+  const changes = summary.changes.map((change) => ({
+    ...change,
+    diff: diffOf(bytesOf(change.before), bytesOf(change.after)),
+  }));
+  return { ...summary, changes };
+}
+
+/** The hunks of a unified diff, or one line on why there are none. */
+export function diffOf(before: Buffer, after: Buffer): string {
+  const sizes = `${before.length} to ${after.length} bytes`;
+  if (before.equals(after)) return "";
+  if ([before, after].some((bytes) => bytes.includes(0) || !isUtf8(bytes)))
+    return `Binary, ${sizes}`;
+  const isSmall = Math.max(before.length, after.length) <= LARGEST_DIFFED_BYTES;
+  const options = { context: 3, maxEditLength: MOST_DIFFED_LINES };
+  const patch =
+    isSmall && structuredPatch("", "", before.toString(), after.toString(), "", "", options);
+  if (!patch) return `Too large to show, ${sizes}`;
+  return patch.hunks
+    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+      ...lines,
+    ])
+    .join("\n");
+}
+
+export function colouredDiff(diff: string, style: ChalkInstance): string[] {
+  const colours: Record<string, ChalkInstance> = {
+    "+": style.green,
+    "-": style.red,
+    "@": style.cyan,
+  };
+  const lines = diff === "" ? [] : diff.split("\n");
+  return lines.map((line) =>
+    (colours[line.charAt(0)] ?? String)(printable(line.replace(/\r$/, ""))),
+  );
+}
+
+export function checkpointLines(summary: Shown, style: ChalkInstance): string[] {
+  const { kind, node_id, prompt, at, rewound, changes, unprotected } = summary;
+  const facts = style.dim([ago(at), ...(rewound ? ["rewound"] : [])].join(", "));
+  return [
+    `${style.yellow(node_id?.slice(0, 10) ?? kind)} ${facts} ${oneLine(prompt ?? "", 72)}`.trimEnd(),
+    ...changes.flatMap(({ path, status, before, after, diff = "" }) => {
+      const turned =
+        before && after && before.kind !== after.kind ? ` (${before.kind} to ${after.kind})` : "";
+      return [
+        `  ${status.padEnd(8)} ${oneLine(path, 1000)}${turned}`,
+        ...colouredDiff(diff, style),
+      ];
+    }),
+    ...unprotected.map((sentence) => style.yellow(`  ${oneLine(sentence, 1000)}`)),
+  ];
+}

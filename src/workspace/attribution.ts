@@ -1,0 +1,71 @@
+/** Of all that differs between two scans, what can be put down to the command between them. */
+
+import type { Oid } from "../store/objects/object.ts";
+import type { Store } from "../store/store.ts";
+import { changesIn, CHECKPOINT_REFS, checkpointsFrom, type Checkpoint } from "./checkpoints.ts";
+import { changesBetween, isFolder, keyOf, type PathChange } from "./entries.ts";
+import { ancestorsOf, type RawPath } from "./paths.ts";
+import type { Snapshot } from "./scan/snapshot.ts";
+
+/** The end of every session's chain, to tell later what the others did meanwhile. */
+export type Chains = ReadonlyMap<string, Oid>;
+
+export function chainsIn(store: Store): Chains {
+  return store.snapshot().list(CHECKPOINT_REFS);
+}
+
+/**
+ * Leaves out what either scan skipped: a file that was ignored before and is not now is not new.
+ * It also leaves out just what another session wrote, and contests whatever else both touched.
+ */
+export function attribute(
+  store: Store,
+  { before, after }: { before: Snapshot; after: Snapshot },
+  others: Checkpoint[],
+): { changes: PathChange[]; contested: RawPath[] } {
+  const unknown = new Set([...before.skipped, ...after.skipped].map(({ path }) => path));
+  const theirs = new Map<RawPath, PathChange & { isCertain: boolean }>();
+  for (const other of others) {
+    for (const change of changesIn(store, other)) {
+      const earlier = theirs.get(change.path);
+      const isCertain = other.by !== "scan" && (earlier?.isCertain ?? true);
+      theirs.set(change.path, { ...change, before: (earlier ?? change).before, isCertain });
+    }
+  }
+
+  const contested: RawPath[] = [];
+  const changes = [...changesBetween(store, before.tree, after.tree)].filter((change) => {
+    const { path } = change;
+    if ([...ancestorsOf(path), path].some((part) => unknown.has(part))) return false;
+    const their = theirs.get(path);
+    // A folder holds nothing to lose, and what is in it must be able to hang from it.
+    if (!their || isFolder(change.before) || isFolder(change.after)) return true;
+    const isSame =
+      keyOf(their.before) === keyOf(change.before) && keyOf(their.after) === keyOf(change.after);
+    if (their.isCertain && isSame) return false;
+    contested.push(path);
+    return true;
+  });
+  return { changes, contested };
+}
+
+/** What other sessions have finished doing in `root` since `earlier`, oldest first. */
+export function othersSince(
+  store: Store,
+  earlier: Chains,
+  { session, root }: Checkpoint,
+): Checkpoint[] {
+  const found = new Map<string, Checkpoint>();
+  for (const [ref, head] of chainsIn(store)) {
+    if (ref === CHECKPOINT_REFS + session || earlier.get(ref) === head) continue;
+    const [known] = checkpointsFrom(store, earlier.get(ref));
+    for (const checkpoint of checkpointsFrom(store, head)) {
+      // A new fork's chain goes on into older work.
+      if (checkpoint.commit === known?.commit || CHECKPOINT_REFS + checkpoint.session !== ref)
+        break;
+      if (checkpoint.root === root && !checkpoint.isVoid) found.set(checkpoint.id, checkpoint);
+      if (checkpoint.id === known?.id) break;
+    }
+  }
+  return [...found.values()].reverse();
+}

@@ -1,0 +1,114 @@
+/**
+ * A session's checkpoints: a chain of commits, one for each time that it changed files. Each holds
+ * the folders `before` and `after`, which differ in just what was changed.
+ */
+
+import type { Draft, RefReader } from "../store/draft.ts";
+import { firstParents, writeCommit } from "../store/objects/commit.ts";
+import { jsonLine, parseStored } from "../store/objects/json.ts";
+import type { ObjectReader, Oid } from "../store/objects/object.ts";
+import { findPath, writeTree } from "../store/objects/tree.ts";
+import { changesBetween, FOLDER, treeEntry, type PathChange } from "./entries.ts";
+import type { RawPath } from "./paths.ts";
+import type { Skipped } from "./scan/snapshot.ts";
+import type { Unprotected } from "./unprotected.ts";
+
+export const CHECKPOINT_REFS = "refs/checkpoints/";
+
+/** What is about to change files. */
+export interface Occasion {
+  session: string;
+  /** The seq that the session's next event will have. */
+  seq: number;
+  /** `null` for a rewind or a redo. */
+  turn_id: string | null;
+  /** A tool's name, `rewind` or `redo`. */
+  tool: string;
+}
+
+export interface Facts extends Occasion {
+  id: string;
+  /** How the changes are known: from making them, or by comparing two scans. */
+  by: "write" | "scan" | "restore";
+  root: string;
+  checkout: string;
+  unprotected: Unprotected[];
+  /** Changed paths that may have been changed by someone else. */
+  contested: RawPath[];
+  /** While a command runs there is no `after` yet, and this is what its first scan left out. */
+  skipped?: Skipped[] | undefined;
+  /** Its changes were not made, or were taken back. It stays for what its `before` has saved. */
+  isVoid?: true;
+}
+
+export interface Checkpoint extends Facts {
+  commit: Oid;
+  parent: Oid | undefined;
+  time: number;
+  before: Oid | undefined;
+  after: Oid | undefined;
+}
+
+export type NewCheckpoint = Facts & Pick<Checkpoint, "before" | "after">;
+
+/** Newest first. A fork's go on into those that it inherited. */
+export function* checkpointsFrom(
+  reader: ObjectReader,
+  head: Oid | undefined,
+): Generator<Checkpoint> {
+  for (const [commit, { tree, parents, time, attachment = [] }] of firstParents(reader, head)) {
+    const facts = parseStored(Buffer.concat(attachment)) as Facts;
+    const [before, after] = ["before", "after"].map((side) => findPath(reader, tree, side));
+    yield { ...facts, commit, parent: parents[0], time, before, after };
+  }
+}
+
+export function checkpointsOf(reader: RefReader, session: string): Generator<Checkpoint> {
+  return checkpointsFrom(reader, reader.ref(CHECKPOINT_REFS + session));
+}
+
+export function changesIn(reader: ObjectReader, { before, after }: Checkpoint): PathChange[] {
+  return after ? [...changesBetween(reader, before, after)] : [];
+}
+
+export function addCheckpoint(draft: Draft, checkpoint: NewCheckpoint, time: number): Checkpoint {
+  const parent = draft.ref(CHECKPOINT_REFS + checkpoint.session);
+  return commitCheckpoint(draft, checkpoint, { time, parent, replaces: parent });
+}
+
+/** Replaces `latest`, which must still be the end of its chain. */
+export function amendCheckpoint(draft: Draft, latest: Checkpoint, changes: Partial<NewCheckpoint>) {
+  const { commit, parent, time, ...rest } = latest;
+  return commitCheckpoint(draft, { ...rest, ...changes }, { time, parent, replaces: commit });
+}
+
+/** Gives a fork the checkpoints of the events that it inherits, which end at `seq`. */
+export function inheritCheckpoints(draft: Draft, source: string, fork: string, seq: number): void {
+  for (const checkpoint of checkpointsOf(draft, source)) {
+    // A tool's checkpoint comes just after its call, and a restore's just before its event.
+    const isInherited = checkpoint.seq <= (checkpoint.by === "restore" ? seq : seq + 1);
+    if (!isInherited) continue;
+    draft.update(CHECKPOINT_REFS + fork, { from: undefined, to: checkpoint.commit });
+    return;
+  }
+}
+
+function commitCheckpoint(
+  draft: Draft,
+  { before, after, ...facts }: NewCheckpoint,
+  { time, parent, replaces }: { time: number; parent: Oid | undefined; replaces: Oid | undefined },
+): Checkpoint {
+  const sides = Object.entries({ before, after }).flatMap(([name, tree]) =>
+    tree ? [treeEntry(name, FOLDER, tree)] : [],
+  );
+  const commit = writeCommit(draft, {
+    tree: writeTree(draft, sides),
+    parents: parent ? [parent] : [],
+    time,
+    subject: `Checkpoint of ${facts.tool}`,
+    trailers: { Seq: String(facts.seq) },
+    attachment: [Buffer.from(jsonLine(facts))],
+  });
+  draft.update(CHECKPOINT_REFS + facts.session, { from: replaces, to: commit });
+  return { ...facts, commit, parent, time, before, after };
+}

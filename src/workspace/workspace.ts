@@ -1,0 +1,207 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join, parse, relative } from "node:path";
+import { explainSystemError, messageOf, ReverieError } from "../base/errors.ts";
+import { shortId } from "../base/ids.ts";
+import { quote } from "../base/text.ts";
+import { hashObject } from "../store/objects/object.ts";
+import type { Store } from "../store/store.ts";
+import { attribute, chainsIn, othersSince } from "./attribution.ts";
+import {
+  addCheckpoint,
+  amendCheckpoint,
+  checkpointsOf,
+  type Checkpoint,
+  type Facts,
+  type Occasion,
+} from "./checkpoints.ts";
+import {
+  FOLDER,
+  isFolder,
+  keyOf,
+  LARGEST_FILE_BYTES,
+  sideOf,
+  type Entry,
+  type PathChange,
+} from "./entries.ts";
+import { look, put } from "./files.ts";
+import { ancestorsOf, isInGitFolder, isWithin, rawPath, shownPath, type RawPath } from "./paths.ts";
+import { Scanner, type ScanOptions } from "./scan/scanner.ts";
+import type { Snapshot, Unscanned } from "./scan/snapshot.ts";
+import { unprotectedBetween, wholeWorkspace } from "./unprotected.ts";
+
+export interface WorkspaceOptions {
+  /** The real path of a checkout, and that checkout's id. */
+  root: string;
+  checkout: string;
+  /** reverie's own. */
+  home: string;
+  userHome: string;
+}
+
+/** The files that a session works on. Whatever it changes in them is saved first. */
+export class Workspace {
+  readonly store: Store;
+  readonly root: string;
+  readonly checkout: string;
+  /** Where reverie's home is, if that is below the root. */
+  readonly excluded: RawPath | undefined;
+  readonly #scanner: Scanner | Unscanned;
+
+  /** The store must exist. */
+  constructor(store: Store, { root, checkout, userHome, ...options }: WorkspaceOptions) {
+    const home = realpathSync(options.home);
+    this.store = store;
+    this.root = root;
+    this.checkout = checkout;
+    this.excluded = isWithin(home, root) ? rawPath(relative(root, home)) : undefined;
+    const holdsHome = existsSync(userHome) && isWithin(realpathSync(userHome), root);
+    const cacheFolder = join(home, "index", "workspaces");
+    this.#scanner =
+      root === parse(root).root || holdsHome || root === home
+        ? { unscanned: `${root} is too wide a folder to checkpoint` }
+        : new Scanner({ store, root, excluded: this.excluded, cacheFolder });
+  }
+
+  /** Why a tool may not write `path`, if it may not. */
+  forbidden(path: RawPath): string | undefined {
+    if (isInGitFolder(path)) return "is one of git's own files";
+    const { excluded } = this;
+    const isOurs = excluded !== undefined && (excluded === "" || isWithin(path, excluded));
+    return isOurs ? "is one of reverie's own files" : undefined;
+  }
+
+  /**
+   * Saves what is at `file` and then puts `bytes` there, making any folders that lead to it. `file`
+   * is absolute, below the root, and has no link in it. With `expected`, it must still hold that.
+   */
+  async write(
+    occasion: Occasion,
+    file: string,
+    bytes: Buffer,
+    expected?: Buffer | null,
+  ): Promise<Checkpoint> {
+    const { store, root } = this;
+    const path = rawPath(relative(root, file));
+    const refuse = (why: string) =>
+      new ReverieError(
+        "INVALID_INPUT",
+        `${quote(shownPath(path))} ${why}, so it was not written.`,
+        { hint: "" },
+      );
+    const problem = isWithin(file, root) ? this.forbidden(path) : "is outside the workspace";
+    if (problem) throw refuse(problem);
+    if (bytes.length > LARGEST_FILE_BYTES) throw refuse("would be over 32 MiB");
+    await this.closeInterrupted(occasion.session);
+
+    const found = look(root, path);
+    if ("unsaved" in found) throw refuse(found.unsaved);
+    const { entry: before, bytes: old } = found;
+    if (before?.kind === "folder" || before?.kind === "link") throw refuse(`is a ${before.kind}`);
+    const isExpected = expected ? old?.equals(expected) : expected === undefined || !old;
+    if (!isExpected) throw refuse("has changed meanwhile");
+    const after: Entry = {
+      kind: "file",
+      ...before,
+      blob: hashObject({ type: "blob", data: bytes }),
+    };
+    const changes: PathChange[] = ancestorsOf(path).flatMap((folder) => {
+      const there = look(root, folder);
+      if ("entry" in there && isFolder(there.entry)) return [];
+      if ("unsaved" in there || there.entry)
+        throw refuse("is below something that is not a folder");
+      return [{ path: folder, before: null, after: FOLDER }];
+    });
+    changes.push({ path, before, after });
+
+    const checkpoint = await store.transact((draft) => {
+      for (const content of old ? [old, bytes] : [bytes]) draft.write("blob", content);
+      const sides = {
+        before: sideOf(draft, changes, "before"),
+        after: sideOf(draft, changes, "after"),
+      };
+      return addCheckpoint(draft, { ...this.factsOf(occasion, "write"), ...sides }, store.now());
+    });
+    try {
+      const now = look(root, path);
+      if ("unsaved" in now || keyOf(now.entry) !== keyOf(before))
+        throw refuse("has changed meanwhile");
+      for (const change of changes)
+        put(root, change.path, change.after ?? FOLDER, store, checkpoint.id);
+      return checkpoint;
+    } catch (error) {
+      await store.transact((draft) => amendCheckpoint(draft, checkpoint, { isVoid: true }));
+      throw explainSystemError(error, file);
+    }
+  }
+
+  /**
+   * Saves the whole workspace, for a command that is about to run. The function that it returns is
+   * to be called once that has ended, however it did, and records what it changed.
+   */
+  async watch(occasion: Occasion, signal?: AbortSignal): Promise<() => Promise<Checkpoint>> {
+    const { store } = this;
+    await this.closeInterrupted(occasion.session);
+    const chains = chainsIn(store);
+    const first = await this.#scan({ signal });
+    const known =
+      "unscanned" in first
+        ? { before: undefined, unprotected: wholeWorkspace(first.unscanned) }
+        : { before: first.tree, skipped: first.skipped };
+    const open = await store.transact((draft) =>
+      addCheckpoint(
+        draft,
+        { ...this.factsOf(occasion, "scan"), ...known, after: undefined },
+        store.now(),
+      ),
+    );
+    return () => this.#close(open, () => othersSince(store, chains, open));
+  }
+
+  /** Ends the checkpoint of a command whose process died. Anyone may have made its changes. */
+  async closeInterrupted(session: string): Promise<void> {
+    const [latest] = checkpointsOf(this.store, session);
+    if (latest?.skipped) await this.#close({ ...latest, session }, undefined);
+  }
+
+  /** Whether `checkpoint` was taken here, even if the folder has been renamed since. */
+  holds({ checkout, root }: Facts): boolean {
+    return checkout === this.checkout || root === this.root;
+  }
+
+  factsOf(occasion: Occasion, by: Facts["by"]): Facts {
+    const { root, checkout } = this;
+    return { ...occasion, id: shortId("chk"), by, root, checkout, unprotected: [], contested: [] };
+  }
+
+  /** Without `others`, every change is contested. */
+  async #close(open: Checkpoint, others: (() => Checkpoint[]) | undefined): Promise<Checkpoint> {
+    const { store } = this;
+    if (!open.before || !open.skipped) return open;
+    const before = { tree: open.before, skipped: open.skipped };
+    const after = this.holds(open)
+      ? await this.#scan({ since: before }).catch((error: unknown) => ({
+          unscanned: `The workspace could not be scanned (${messageOf(error)})`,
+        }))
+      : { unscanned: `${open.root} is no longer this session's workspace` };
+    if ("unscanned" in after) {
+      const lost = { skipped: undefined, unprotected: wholeWorkspace(after.unscanned) };
+      return store.transact((draft) => amendCheckpoint(draft, open, lost));
+    }
+    const { changes, contested } = attribute(store, { before, after }, others?.() ?? []);
+    return store.transact((draft) =>
+      amendCheckpoint(draft, open, {
+        before: sideOf(draft, changes, "before"),
+        after: sideOf(draft, changes, "after"),
+        skipped: undefined,
+        unprotected: unprotectedBetween(before.skipped, after.skipped),
+        contested: others ? contested : changes.map(({ path }) => path),
+      }),
+    );
+  }
+
+  #scan(options: ScanOptions): Promise<Snapshot | Unscanned> {
+    return "unscanned" in this.#scanner
+      ? Promise.resolve(this.#scanner)
+      : this.#scanner.scan(options);
+  }
+}
