@@ -102,7 +102,10 @@ export class Conversation {
 
   /** The session, which is started now if it has not been. `topic` gives the words of its handle. */
   async started(topic: string, turnId?: string): Promise<Session> {
-    return (this.#session ??= await this.#start(topic, turnId));
+    if (this.#session) return this.#session;
+    this.#session = await this.#start(topic, turnId);
+    if (this.#cli.flags.worktree) this.#cli.out.notice(`It works in ${this.#session.place.cwd}.`);
+    return this.#session;
   }
 
   /** Applies `values` from now on. If no model can be set up with them, nothing changes. */
@@ -160,6 +163,7 @@ export class Conversation {
       mode: config.mode,
       settings: settingsOf(this.#setup),
       topic,
+      worktree: this.#cli.flags.worktree,
     };
     if (name !== undefined) return sessions.open(name, options);
     // A script that names its turn but no session finds, on a second try, the session of its first.

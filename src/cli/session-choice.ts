@@ -27,6 +27,14 @@ export async function chooseSession(cli: Invocation): Promise<Session | undefine
   }
 
   const session = await cli.reverie.sessions.resume(selector);
+  if (
+    flags.worktree &&
+    (flags["fork-session"] ?? !(await cli.reverie.sessions.worktree(session.id)))
+  )
+    throw usageError(
+      "--worktree is for a new session.",
+      "A session carries on in the folder that it has.",
+    );
   const turnId = flags["fork-session"] ? flags["turn-id"] : undefined;
   if (turnId !== undefined && session.read().turn(turnId)) {
     throw usageError(`A fork would inherit the turn ${quote(turnId)}.`, "Use a new turn id.");

@@ -3,6 +3,7 @@ import { firstPage, pageSize, type Page, type PageOptions } from "../base/page.t
 import type { Mode } from "../memory/parts/modes.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { Store } from "../store/store.ts";
+import type { Worktree } from "../workspace/worktrees.ts";
 import { Drivers } from "./drivers.ts";
 import type { Settings } from "./events.ts";
 import { exportText, type ExportFormat } from "./export/export.ts";
@@ -17,6 +18,7 @@ import { NO_SETTINGS, type Source } from "./state.ts";
 import { listingOf, type Listing, type SessionIndex, type SessionSummary } from "./summary.ts";
 import type { Transcript } from "./transcript.ts";
 import { parseLabel, parseMode, parseSettings, parseSource } from "./validation.ts";
+import { SessionWorktrees } from "./worktrees.ts";
 
 export interface CreateOptions {
   /** The session's working directory, which decides its project. By default the library's `cwd`. */
@@ -31,6 +33,8 @@ export interface CreateOptions {
   source?: Source | undefined;
   /** The session whose agent starts this one. Lists show such children only on request. */
   parent?: string | undefined;
+  /** Works in a new git worktree of `cwd`'s repository, on a branch of its own. */
+  worktree?: boolean | undefined;
   mode?: Mode | undefined;
   settings?: Partial<Settings> | undefined;
 }
@@ -55,6 +59,7 @@ export class Sessions {
   readonly #cwd: string;
   readonly #ownership: Ownership;
   readonly #drivers: Drivers;
+  readonly #worktrees: SessionWorktrees;
 
   /** @internal */
   constructor(store: Store, projects: Projects, index: SessionIndex, cwd: string) {
@@ -64,6 +69,7 @@ export class Sessions {
     this.#cwd = cwd;
     this.#ownership = new Ownership(store);
     this.#drivers = new Drivers(store, projects, this.#ownership);
+    this.#worktrees = new SessionWorktrees(store, projects, index);
   }
 
   /** Starts a session and drives it. */
@@ -80,7 +86,12 @@ export class Sessions {
       settings: { ...NO_SETTINGS, ...parseSettings(options.settings ?? {}) },
       parent: options.parent === undefined ? null : (await this.read(options.parent)).state.id,
     };
-    const create = () => this.#drivers.create(origin, label || topic, cwd);
+    const create = async () =>
+      this.#drivers.create(
+        origin,
+        label || topic,
+        options.worktree ? await this.#worktrees.add(cwd) : cwd,
+      );
     if (key === null) return create();
     return this.#resumeOr(
       key,
@@ -173,6 +184,22 @@ export class Sessions {
     const { state } = await this.read(selector);
     await this.#ownership.whileIdle(state.id, () => setRemoved(this.#store, state, true));
     return this.get(state.id);
+  }
+
+  /** The worktree that was made for a session, unless it is gone or another session works there. */
+  async worktree(selector: string): Promise<Worktree | undefined> {
+    return this.#worktrees.of((await this.read(selector)).state);
+  }
+
+  /**
+   * Removes that worktree, for good. Unless `force` is set, it throws `UNSAFE` if the worktree has
+   * any `work`. A branch with unmerged commits always stays.
+   */
+  async removeWorktree(selector: string, { force = false } = {}): Promise<{ keptBranch: boolean }> {
+    const { state } = await this.read(selector);
+    // Holding the session keeps anyone from resuming it into a folder that is going.
+    const lease = await this.#ownership.take(state.id);
+    return this.#worktrees.remove(state, force).finally(() => lease.release());
   }
 
   async restore(selector: string): Promise<SessionSummary> {

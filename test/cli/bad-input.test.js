@@ -26,7 +26,7 @@ test.each([
   [["histroy"], /Did you mean `reverie memory history`/],
   [["list", "sessions"], /Did you mean `reverie sessions list`/],
   [["fix", "the", "bug"], /in quotes/],
-  [["rewind"], /no command "rewind"/],
+  [["purge"], /no command "purge"/],
   [["sessions", "frok", "x"], /Did you mean `reverie sessions fork`/],
   [["sessions", "rename", "x"], /needs <label>/],
   [["sessions", "--limit", "-1"], /--limit cannot be/],

@@ -2,6 +2,7 @@ import { oneLine, plural, quote } from "../../base/text.ts";
 import { EXPORT_FORMATS, inPieces } from "../../sessions/export/export.ts";
 import { publicEvents } from "../../sessions/export/public-events.ts";
 import type { SessionSummary } from "../../sessions/summary.ts";
+import type { Worktree } from "../../workspace/worktrees.ts";
 import type { Command } from "../command.ts";
 import { deliver } from "../deliver.ts";
 import type { Invocation } from "../invocation.ts";
@@ -109,10 +110,18 @@ const rename: Command = {
 const remove: Command = {
   name: "sessions remove",
   args: "<session>",
-  summary: "Hide a session; nothing of it is deleted",
-  examples: ["sessions remove fix-login-12"],
-  run: async (cli, selector: string) =>
-    report(cli, "Removed", await cli.reverie.sessions.remove(selector)),
+  summary: "Hide a session; with --worktree, also delete its worktree",
+  flags: ["force"],
+  examples: ["sessions remove fix-login-12", "sessions remove fix-login-12 --worktree"],
+  async run(cli, selector: string) {
+    const { sessions } = cli.reverie;
+    const id = await sessions.resolve(selector);
+    const worktree = await sessions.worktree(id);
+    // Asked for outright, it goes first, so that a refusal leaves the session listed too.
+    if (cli.flags.worktree) await removeWorktree(cli, id, cli.flags.force);
+    report(cli, "Removed", await sessions.remove(id));
+    if (worktree && !cli.flags.worktree) await offerToRemove(cli, id, worktree);
+  },
 };
 
 const restore: Command = {
@@ -151,6 +160,29 @@ export const sessionCommands = [
   restore,
   exportCommand,
 ];
+
+async function offerToRemove(cli: Invocation, id: string, { path, work }: Worktree): Promise<void> {
+  const holds = work.length > 0 ? `, with ${work.join(" and ")}` : "";
+  const message = oneLine(`Also delete its worktree ${path}${holds}?`, 1000);
+  const isWanted =
+    cli.isInteractive && (await (await import("../prompt/confirm.ts")).isConfirmed(message));
+  if (isWanted) await removeWorktree(cli, id, work.length > 0);
+  else
+    cli.out.notice(
+      `Its worktree stays at ${path}${holds}. \`reverie sessions remove ${id} --worktree\` deletes it.`,
+    );
+}
+
+async function removeWorktree(
+  { reverie, out }: Invocation,
+  id: string,
+  force = false,
+): Promise<void> {
+  const { keptBranch } = await reverie.sessions.removeWorktree(id, { force });
+  out.notice(
+    `Deleted its worktree${keptBranch ? ", and kept the branch, which has unmerged commits" : ""}.`,
+  );
+}
 
 function report({ out }: Invocation, what: string, session: SessionSummary): void {
   out.result(session, () => [
