@@ -122,6 +122,47 @@ export interface Jump {
   checkpoint: string | null;
 }
 
+export type CompactionTrigger = "automatic" | "overflow" | "manual";
+
+/** Before seq `before`, `except` at that one, models see no images and only part of tool output. */
+export interface Trim {
+  before: number;
+  /** Of each result. */
+  characters: number;
+  except?: number;
+}
+
+/** From here on, models see `summary` and then the events from seq `keep_from`. */
+export interface Compaction {
+  type: "compaction";
+  /** Without one the event only trims, and any earlier summary stands. */
+  summary?: string;
+  keep_from: number;
+  /** The seq of a prompt before `keep_from` that models still see, after the summary. */
+  keep_prompt?: number;
+  /** The seqs of kept messages whose calls without a result went into the summary instead. */
+  unfinished?: number[];
+  trims?: Trim[];
+  /** Absent if the summary was imported, or given by a caller. */
+  trigger?: CompactionTrigger;
+  calls?: number;
+  usage?: Usage;
+}
+
+export type SummaryFault =
+  "empty" | "analysis-only" | "ambiguous" | "truncated" | "too-long" | "provider" | "interrupted";
+
+export type CompactionEvent =
+  | Compaction
+  /** Model `calls` gave no usable summary. It records their cost, and changes no context. */
+  | {
+      type: "compaction_failed";
+      trigger: CompactionTrigger;
+      reason: SummaryFault;
+      calls: number;
+      usage: Usage;
+    };
+
 /** What only a prompt has. */
 interface Submission {
   /** The ids of the notes that the turn was given. */
@@ -167,8 +208,7 @@ export type EventBody =
     }
   /** Text that models see although no person typed it. `kind` says what it is. */
   | { type: "injected"; kind: string; content: Block[] }
-  /** From here on, models see `summary` and then the events from seq `keep_from`. */
-  | { type: "compaction"; summary: string; keep_from: number }
+  | CompactionEvent
   | { type: "settings_changed"; settings: Partial<Settings> }
   | { type: "moved"; place: Place }
   /** A record of another tool that has no equivalent here. It is private. */

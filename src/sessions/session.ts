@@ -3,7 +3,7 @@ import { quote } from "../base/text.ts";
 import type { Mode } from "../memory/parts/modes.ts";
 import { jsonLine } from "../store/objects/json.ts";
 import type { Store } from "../store/store.ts";
-import type { Block, EventBody, Floor, Place, Settings } from "./events.ts";
+import type { Block, CompactionEvent, EventBody, Floor, Place, Settings } from "./events.ts";
 import { writeFork, type ForkOptions } from "./fork.ts";
 import { relabel } from "./labels.ts";
 import { readTranscript } from "./lookup.ts";
@@ -183,12 +183,24 @@ export class Session {
           },
         );
       }
-      await this.#recorder.note(
-        [{ type: "compaction", summary, keep_from: keepFrom }],
-        "Compact the context",
-      );
-      this.forgetReads();
+      await this.writeCompaction(this.#recorder, {
+        type: "compaction",
+        summary,
+        keep_from: keepFrom,
+      });
     });
+  }
+
+  /** @internal Unlike a turn's own events, this is no sign that a model has acted on its prompt. */
+  noteCompaction(event: CompactionEvent): Promise<void> {
+    return this.#inOrder(() => this.writeCompaction(this.#recorder, event));
+  }
+
+  /** @internal As {@link noteCompaction}, for whoever was given the `recorder`. */
+  async writeCompaction(recorder: Recorder, event: CompactionEvent): Promise<void> {
+    const tookEffect = event.type === "compaction";
+    await recorder.note([event], tookEffect ? "Compact the context" : "Record a failed compaction");
+    if (tookEffect) this.forgetReads();
   }
 
   /** @internal After a rewind or a compaction, a model no longer knows the files that it read. */

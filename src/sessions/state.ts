@@ -128,7 +128,9 @@ function apply(state: SessionState, event: LoggedEvent): void {
       state.progress.redo = undefined;
       break;
     case "compaction":
-      state.progress.context_from = Math.min(event.keep_from, event.seq);
+      if (event.usage) state.progress.usage = addUsage(state.progress.usage, event.usage);
+      if (event.summary !== undefined)
+        state.progress.context_from = Math.min(event.keep_prompt ?? event.keep_from, event.seq);
       break;
     case "settings_changed":
       state.settings = { ...state.settings, ...event.settings };
@@ -141,6 +143,7 @@ function apply(state: SessionState, event: LoggedEvent): void {
       state.progress.turns--;
       break;
     case "deliberated":
+    case "compaction_failed":
       state.progress.usage = addUsage(state.progress.usage, event.usage);
       break;
     case "floor_changed":

@@ -57,7 +57,9 @@ function* eventBlocks(event: SessionEvent, tools: Map<string, string>): Generato
       );
       break;
     case "compaction":
-      yield folded("Context compacted", contained(event.summary));
+      yield event.summary === undefined
+        ? "*Old tool output was trimmed from the context.*"
+        : folded("Context compacted", contained(event.summary));
       break;
     case "settings_changed":
       yield `*${literal(describeSettings(event.settings))}*`;
