@@ -12,6 +12,10 @@ const TAGS = [
   "turn",
   "user",
   "assistant",
+  "conversation",
+  "handover",
+  "tool_call",
+  "tool_result",
 ] as const;
 type Tag = (typeof TAGS)[number];
 type Attributes = Record<string, string | number | boolean | null | undefined>;

@@ -1,4 +1,3 @@
-import { plural } from "../base/text.ts";
 import type { ContextMessage } from "../sessions/events.ts";
 import { joined, memoryText, skillsText } from "./background.ts";
 import type { ModelRequest } from "./model.ts";
@@ -11,19 +10,17 @@ const INSTRUCTIONS =
   "Markdown, and say so when you are unsure. You have only the tools that you are offered now, " +
   "whatever calls the conversation shows.";
 
+/** All of a request but its messages, and the tokens that this takes. */
+interface Frame {
+  request: Omit<ModelRequest, "messages">;
+  tokens: number;
+}
+
 /**
- * The first request of `voice` in a turn. Later steps only add to it, since providers tie both
- * their cache and their signed reasoning to all that came before.
- *
- * With `glance`, only about that many tokens of the conversation are shown, and no one is warned.
+ * It is the same for every request of `voice` in a turn, since providers tie both their cache and
+ * their signed reasoning to all that came before.
  */
-export function buildRequest(
-  { session, recall, skills, options, warn }: TurnContext,
-  conversation: ContextMessage[],
-  voice: Voice,
-  glance?: number,
-): ModelRequest {
-  const { contextWindow, signal } = options;
+export function frameOf({ session, recall, skills, options }: TurnContext, voice: Voice): Frame {
   const instructions = joined(options.instructions ?? INSTRUCTIONS, voice.persona) ?? "";
   const background = joined(skillsText(skills), memoryText(recall.standing));
   const recalled = joined(memoryText(recall.matches), voice.briefing);
@@ -34,18 +31,19 @@ export function buildRequest(
   }));
 
   const fixed = [instructions, background, recalled, JSON.stringify(tools)].join("");
-  const room = Math.min(requestBudget(contextWindow) - textTokens(fixed), glance ?? Infinity);
-  const { messages, shortened, omitted } = fitToBudget(conversation, room);
-  if (shortened + omitted > 0 && glance === undefined) {
-    const cuts = [
-      ...(shortened > 0 ? [`${plural(shortened, "old tool result")} shortened`] : []),
-      ...(omitted > 0 ? [`${plural(omitted, "old message")} left out`] : []),
-    ];
-    warn({
-      message: `To fit ${contextWindow} tokens, the model sees this conversation with ${cuts.join(" and ")}.`,
-      hint: "The transcript is whole. Raise context_window if the model takes more.",
-    });
-  }
   const effort = session.settings.effort ?? undefined;
-  return { instructions, background, messages, recalled, tools, effort, signal };
+  const request = { instructions, background, recalled, tools, effort, signal: options.signal };
+  return { request, tokens: textTokens(fixed) };
+}
+
+/** A request that shows `voice` only about `glance` tokens of the conversation. */
+export function glancingRequest(
+  context: TurnContext,
+  conversation: ContextMessage[],
+  voice: Voice,
+  glance: number,
+): ModelRequest {
+  const { request, tokens } = frameOf(context, voice);
+  const room = Math.min(requestBudget(context.options.contextWindow) - tokens, glance);
+  return { ...request, messages: fitToBudget(conversation, room).messages };
 }

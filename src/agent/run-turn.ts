@@ -1,17 +1,13 @@
 import { hasCode, messageOf } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import type { Identity } from "../memory/parts/roster.ts";
-import {
-  textOf,
-  type ContextMessage,
-  type EventBody,
-  type Message,
-  type SessionEvent,
-} from "../sessions/events.ts";
+import { readContext } from "../sessions/context.ts";
+import { textOf, type EventBody, type Message, type SessionEvent } from "../sessions/events.ts";
 import { publicEvents } from "../sessions/export/public-events.ts";
 import type { SettledTurn } from "../sessions/transcript.ts";
 import { parseMessage, parsePrompt, type Prompt } from "../sessions/validation.ts";
 import { memoryBudget } from "./background.ts";
+import { lookAhead, type Opening, type Outlook } from "./compaction/view.ts";
 import { labelSession, wantsLabel } from "./labeller.ts";
 import { ModelError, type Model } from "./model.ts";
 import { withDefaults } from "./options.ts";
@@ -46,6 +42,7 @@ export function runTurn(
       .filter(({ enabled }) => enabled)
       .reverse();
     const notes = [...skills, ...recall.standing, ...recall.matches].map(({ id }) => id);
+    const outlook = await lookAhead(session, prompt, options);
     const turn = await session.submit(prompt, { turnId, notes, to: target?.id });
     if (!turn.open) return resultOf(session.id, turn, true);
 
@@ -59,7 +56,7 @@ export function runTurn(
     const allowance = new Allowance(options.maxToolCalls);
     const record = async (...events: EventBody[]) => report(await turn.note(events));
     const context = { ...surroundings, turn, prompt, recall, skills, options, allowance, record };
-    const settled = await answer(context, target, report);
+    const settled = await answer(context, outlook, target, report);
     if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(prompt));
     return resultOf(session.id, settled, false);
   });
@@ -76,6 +73,7 @@ function targetOf({ session, memory }: Surroundings, { to, turnId }: RunOptions)
 /** Whatever goes wrong, the turn is settled before this returns or throws. */
 async function answer(
   context: TurnContext,
+  outlook: Outlook | undefined,
   target: Identity | undefined,
   report: (events: Iterable<SessionEvent>) => void,
 ): Promise<SettledTurn> {
@@ -96,20 +94,23 @@ async function answer(
     throw failure;
   };
 
-  let conversation: ContextMessage[];
+  let opening: Opening;
   try {
     // A model whose name cannot be recorded must not be paid for an answer first.
     const { provider, name: model } = options.model;
     parseMessage({ role: "assistant", provider, model, content: [] });
     const transcript = session.read();
-    report(transcript.events({ after: transcript.state.progress.next_seq - 2 }));
-    conversation = transcript.context();
+    const prompt = transcript.state.progress.next_seq - 1;
+    report(transcript.events({ after: prompt - 1 }));
+    // The outlook holds unless something else was recorded ahead of the prompt.
+    const live = outlook?.prompt === prompt ? outlook.live : readContext(transcript.live());
+    opening = { live, prompt, agreedCalls: outlook?.agreedCalls ?? 0, report };
   } catch (error) {
     await turn.setDispatched(false).finally(() => turn.interrupt());
     throw error;
   }
 
-  const speech = await respond(context, conversation, target).catch(giveUp);
+  const speech = await respond(context, opening, target).catch(giveUp);
   if ("failure" in speech) return giveUp(speech.failure, speech.cut);
   const limit = { type: "limited", turn_id: turn.turn_id, reason: "tool-calls" } as const;
   const closing = [...(context.allowance.isExceeded ? [limit] : []), ...(speech.closing ?? [])];
@@ -120,16 +121,16 @@ async function answer(
 
 async function respond(
   context: TurnContext,
-  conversation: ContextMessage[],
+  opening: Opening,
   target: Identity | undefined,
 ): Promise<Speech> {
   const equipment = await equip(context);
   if (context.session.mode === "solo") {
     const tools = [...equipment.tools, ...rememberTools(context)];
-    return speak(context, conversation, { name: "reverie", persona: equipment.guidance, tools });
+    return speak(context, opening, { name: "reverie", persona: equipment.guidance, tools });
   }
   const { answerAsParts } = await import("./parts/answer.ts");
-  return answerAsParts(context, conversation, target, equipment);
+  return answerAsParts(context, opening, target, equipment);
 }
 
 /** Passes each public event on once. */

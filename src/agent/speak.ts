@@ -1,10 +1,12 @@
 /** The speaker's loop: the model answers, its tools run, and it goes on until it calls none. */
 
+import { hasCode } from "../base/errors.ts";
 import type { ContextMessage, EventBody, Message, ToolResultBlock } from "../sessions/events.ts";
 import { parseMessage } from "../sessions/validation.ts";
-import { callsIn, collectAnswer, interrupted, retryProgress } from "./answer.ts";
+import { callsIn, collectAnswer, interrupted, retryProgress, type Answer } from "./answer.ts";
+import { View, type Opening } from "./compaction/view.ts";
 import type { ModelOutput } from "./model.ts";
-import { buildRequest } from "./request.ts";
+import { frameOf } from "./request.ts";
 import type { TurnContext, Voice } from "./turn-context.ts";
 
 /** How an answer ended. None of this is recorded yet: it goes with the turn's settlement. */
@@ -12,11 +14,7 @@ export type Speech =
   | { last: Message; closing?: EventBody[] }
   | { failure: unknown; /** What was said before it. */ cut: Message };
 
-export async function speak(
-  context: TurnContext,
-  conversation: ContextMessage[],
-  voice: Voice,
-): Promise<Speech> {
+export async function speak(context: TurnContext, opening: Opening, voice: Voice): Promise<Speech> {
   const { turn, allowance, options } = context;
   const { model, onProgress } = options;
   const from = {
@@ -41,10 +39,15 @@ export async function speak(
     });
   };
 
-  const request = buildRequest(context, conversation, voice);
-  for (let { messages } = request; ;) {
+  const { request, tokens } = frameOf(context, voice);
+  const view = new View(context, opening, tokens);
+  for (;;) {
     const toolsForbidden = allowance.isExceeded;
-    const answer = await collectAnswer(model, { ...request, messages, toolsForbidden }, onOutput);
+    const ask = () =>
+      collectAnswer(model, { ...request, messages: view.messages, toolsForbidden }, onOutput);
+    if (!options.signal.aborted) await view.makeRoom();
+    let answer = await ask();
+    if (isOverflow(answer) && (await view.recover(answer.failure))) answer = await ask();
     const said: Message = {
       ...from,
       content: answer.content.filter(({ type }) => type !== "tool_call"),
@@ -68,8 +71,27 @@ export async function speak(
         await record({ role: "tool", speaker: null, content: [result] });
       results.push(result);
     }
-    messages = [...messages, { role: "assistant", content }, { role: "tool", content: results }];
+    const hidden = calls.filter(({ name }) => !isPublic(voice, name));
+    const hiddenResults = results.filter((_, at) => hidden.some((call) => call === calls[at]));
+    view.add(stepOf(content, results), stepOf(hidden, hiddenResults), usage.input_tokens);
   }
+}
+
+function stepOf(content: Answer["content"], results: ToolResultBlock[]): ContextMessage[] {
+  if (results.length === 0) return [];
+  return [
+    { role: "assistant", content },
+    { role: "tool", content: results },
+  ];
+}
+
+/** Once part of an answer has been shown, asking again would show it twice. */
+function isOverflow(answer: Answer): answer is Answer & { failure: unknown } {
+  return (
+    "failure" in answer &&
+    hasCode(answer.failure, "CONTEXT_OVERFLOW") &&
+    answer.content.length === 0
+  );
 }
 
 /** A call to no known tool may be a misspelt call to a private one. */

@@ -20,3 +20,7 @@ export function messageTokens({ content }: ContextMessage): number {
   }
   return total;
 }
+
+export function contextTokens(messages: readonly ContextMessage[]): number {
+  return messages.reduce((sum, message) => sum + messageTokens(message), 0);
+}

@@ -1,7 +1,8 @@
-/** Fits a conversation into a model's context window. The stored transcript is never changed. */
+/** Cuts one request down to size, for a part's glance or when no summary can be had. */
 
 import { ReverieError } from "../base/errors.ts";
 import type { ContextMessage } from "../sessions/events.ts";
+import { OLD_OUTPUT_CHARACTERS, trimmed } from "../sessions/trim.ts";
 import { messageTokens } from "./tokens.ts";
 
 export interface Fitted {
@@ -14,7 +15,6 @@ export interface Fitted {
 
 /** Cuts move in steps of this many messages, so that most turns reuse the provider's cache. */
 const STEP = 16;
-const KEPT_OUTPUT_CHARACTERS = 400;
 const OMISSION: ContextMessage = {
   role: "user",
   content: [
@@ -51,7 +51,7 @@ export function fitToBudget(context: ContextMessage[], budget: number): Fitted {
 
   for (const [position, message] of context.entries()) {
     if (total <= budget && position % STEP === 0) break;
-    const short = shorten(message);
+    const short = message.role === "tool" ? trimmed(message, OLD_OUTPUT_CHARACTERS) : message;
     const saved = (sizes[position] ?? 0) - messageTokens(short);
     if (saved <= 0) continue;
     messages[position] = short;
@@ -78,17 +78,4 @@ export function fitToBudget(context: ContextMessage[], budget: number): Fitted {
   }
   if (end > start) messages.splice(start, end - start, OMISSION);
   return { messages, shortened: shortened.filter((at) => at >= end).length, omitted: end - start };
-}
-
-function shorten(message: ContextMessage): ContextMessage {
-  if (message.role !== "tool") return message;
-  const content = message.content
-    .filter((block) => block.type === "tool_result")
-    .map((block) => {
-      const rest = block.output.length - KEPT_OUTPUT_CHARACTERS;
-      if (rest < KEPT_OUTPUT_CHARACTERS) return block;
-      const start = block.output.slice(0, KEPT_OUTPUT_CHARACTERS);
-      return { ...block, output: `${start}\n[${rest} more characters are left out.]` };
-    });
-  return { role: "tool", content };
 }

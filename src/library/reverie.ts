@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import type { CompactOptions, CompactReport } from "../agent/compaction/explicit.ts";
 import { dreamInTurn, type DreamOptions, type DreamReport } from "../agent/dreams/dreaming.ts";
 import { FOCUS_TURNS, focused } from "../agent/parts/speaker.ts";
 import type { TurnResult } from "../agent/result.ts";
@@ -110,6 +111,15 @@ export class Reverie {
       warn: this.#store.warn,
     };
     return runTurn(surroundings, prompt, options);
+  }
+
+  /**
+   * Shortens what models see of `session` to a summary and the latest messages. Turns do this by
+   * themselves near the window. If no usable summary comes, it throws and the context is unchanged.
+   */
+  async compact(session: Session, options: CompactOptions): Promise<CompactReport> {
+    const { compactSession } = await import("../agent/compaction/explicit.ts");
+    return compactSession(session, options);
   }
 
   /**

@@ -13,7 +13,6 @@ import {
   returned,
   said,
   text,
-  textsOf,
 } from "../support/library.js";
 
 const user = (words) => ({ role: "user", content: [text(words)] });
@@ -62,20 +61,6 @@ test("old tool output is shortened before any message is left out", () => {
     user("next"),
   ];
   expect(fitToBudget(context, 500)).toMatchObject({ shortened: 1, omitted: 0 });
-});
-
-test("a run keeps the first prompt and the latest turns, says so, and leaves the log whole", async () => {
-  const { world, reverie, session } = await newSession();
-  for (let turn = 0; turn < 20; turn++)
-    await session.record(`prompt ${turn}`, [said("x".repeat(700))]);
-  const model = answering("ok");
-  await reverie.run(session, "last", { model, contextWindow: 3000 });
-
-  const sent = textsOf(model.requests[0].messages);
-  expect(sent).toEqual(expect.arrayContaining(["prompt 0", "prompt 19", "last"]));
-  expect(sent).not.toContain("prompt 1");
-  expect(world.takeWarnings()).toEqual([expect.stringContaining("left out")]);
-  expect(session.read().context()).toHaveLength(42);
 });
 
 test("a prompt that no window could hold is refused before it is recorded", async () => {

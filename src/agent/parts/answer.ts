@@ -3,8 +3,10 @@
 import { messageOf } from "../../base/errors.ts";
 import { clip } from "../../base/text.ts";
 import type { Identity } from "../../memory/parts/roster.ts";
-import { textOf, type ContextMessage, type Floor } from "../../sessions/events.ts";
+import { messagesOf } from "../../sessions/context.ts";
+import { textOf, type Floor } from "../../sessions/events.ts";
 import { joined } from "../background.ts";
+import type { Opening } from "../compaction/view.ts";
 import { element } from "../markup.ts";
 import { speak, type Speech } from "../speak.ts";
 import type { Equipment } from "../tools/equip.ts";
@@ -20,11 +22,11 @@ import { chooseSpeaker, focused } from "./speaker.ts";
 
 export async function answerAsParts(
   context: TurnContext,
-  conversation: ContextMessage[],
+  opening: Opening,
   target: Identity | undefined,
   equipment: Equipment,
 ): Promise<Speech> {
-  const council = new Council(context, conversation);
+  const council = new Council(context, messagesOf(opening.live));
   try {
     const roster = council.roster();
     await holdRounds(council, target ? roster.partsOf(target) : roster.activeParts);
@@ -38,7 +40,7 @@ export async function answerAsParts(
       tools,
     );
     const focusBefore = council.focus;
-    const speech = await speak(context, conversation, {
+    const speech = await speak(context, opening, {
       ...voice,
       persona: joined(voice.persona, equipment.guidance),
       tools: [...equipment.tools, ...voice.tools],

@@ -4,7 +4,7 @@ import { textOf, type ContextMessage, type Floor, type Usage } from "../../sessi
 import { addUsage } from "../../sessions/state.ts";
 import { collectAnswer, retryProgress, type Answer } from "../answer.ts";
 import { joined, privateText } from "../background.ts";
-import { buildRequest } from "../request.ts";
+import { glancingRequest } from "../request.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { TurnContext, Voice } from "../turn-context.ts";
 import { requestBudget } from "../window.ts";
@@ -70,7 +70,7 @@ export class Council {
   async ask(peer: Peer, task: string, tools: Tool[]): Promise<Answer> {
     const { options, allowance } = this.context;
     const voice = this.voiceOf(peer, task, tools);
-    const first = buildRequest(this.context, this.#conversation, voice, GLANCE_TOKENS);
+    const first = glancingRequest(this.context, this.#conversation, voice, GLANCE_TOKENS);
     peer.readMail();
     const messages = [...first.messages, ...peer.steps];
     const request = { ...first, messages, toolsForbidden: allowance.isExceeded };

@@ -1,4 +1,3 @@
-import { Readable } from "node:stream";
 import { oneLine, plural } from "../../base/text.ts";
 import { textOf } from "../../sessions/events.ts";
 import type { Model, ModelOutput, ModelRequest } from "../model.ts";
@@ -17,13 +16,17 @@ reaches a local server such as Ollama.`;
 export const demoModel: Model = {
   provider: "demo",
   name: "demo",
-  stream: (request) => Readable.from(outputs(request)),
+  stream: outputs,
 };
 
-function* outputs(request: ModelRequest): Generator<ModelOutput> {
-  const { tools = [], messages } = request;
-  const isDream = tools.some(({ name }) => name === "dream_suggest");
-  yield* isDream ? dreamOf(textOf(messages[0]?.content ?? [])) : answer(request);
+async function* outputs(request: ModelRequest): AsyncGenerator<ModelOutput> {
+  const { tools, messages } = request;
+  const first = textOf(messages[0]?.content ?? []);
+  // A turn always lists its tools, so no prompt can pass for a request to summarise.
+  if (!tools && first.startsWith("<conversation")) {
+    yield { type: "text", text: (await import("./demo-summary.ts")).summaryOf(first) };
+  } else if (tools?.some(({ name }) => name === "dream_suggest")) yield* dreamOf(first);
+  else yield* answer(request);
   yield { type: "finish", usage: { input_tokens: 0, output_tokens: 0 } };
 }
 
