@@ -1,6 +1,7 @@
 import manifest from "../../package.json" with { type: "json" };
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
+import { compactCommand } from "./commands/compact.ts";
 import { configCommands } from "./commands/config.ts";
 import { promptCommand, runCommand } from "./commands/converse.ts";
 import { dreamCommands } from "./commands/dreams.ts";
@@ -21,6 +22,7 @@ const COMMANDS: [Command, ...Command[]] = [
   runCommand,
   ...sessionCommands,
   ...rewindCommands,
+  compactCommand,
   ...memoryCommands,
   ...memoryHistoryCommands,
   ...memoryReviewCommands,

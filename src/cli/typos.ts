@@ -5,7 +5,7 @@ import { quote } from "../base/text.ts";
 import { usageError, type Command } from "./command.ts";
 
 /** Command names that are set aside, so that no script comes to rely on them as prompts. */
-export const RESERVED_WORDS = `compact completion doctor gc goal loop mcp purge schedule
+export const RESERVED_WORDS = `completion doctor gc goal loop mcp purge schedule
    search serve status sync tasks`.split(/\s+/);
 
 export function refuseMistypedCommand([word]: string[], commands: readonly Command[]): void {

@@ -3,6 +3,7 @@ import { oneLine, plural, quote } from "../../base/text.ts";
 import { parseTyped, PROVIDERS } from "../../config/keys.ts";
 import { parseContent } from "../../memory/note.ts";
 import { usageError } from "../command.ts";
+import { showCompact } from "../commands/compact.ts";
 import { showDream, showUndo } from "../commands/dreams.ts";
 import { listRevisions } from "../commands/memory-history.ts";
 import { listNotes } from "../commands/memory.ts";
@@ -85,6 +86,12 @@ const COMMANDS: Record<string, SlashCommand> = {
   "/redo": {
     summary: "Take back the last rewind",
     run: ({ cli, conversation }) => showRedo(cli, conversation.existing(), {}),
+  },
+  "/compact": {
+    args: "[INSTRUCTIONS]",
+    summary: "Shorten what the model sees to a summary and the latest messages",
+    run: ({ cli, conversation, signal }, instructions) =>
+      showCompact(cli, conversation.setup, conversation.existing(), { instructions, signal }),
   },
   "/model": {
     args: "[PROVIDER] NAME",

@@ -1,0 +1,95 @@
+import type { CompactReport } from "../../agent/compaction/explicit.ts";
+import { plural } from "../../base/text.ts";
+import type { Session } from "../../sessions/session.ts";
+import { usageError, type Command } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
+import { retryNotice } from "../render/dream.ts";
+import { requireSession } from "../session-choice.ts";
+import { setUp, type Setup } from "../setup.ts";
+
+export const compactCommand: Command = {
+  name: "compact",
+  args: "[instructions...]",
+  summary: "Shorten what the model sees of a session; the transcript stays whole",
+  flags: ["yes"],
+  converses: true,
+  examples: ["--continue compact", '--resume fix-login-12 compact "Keep the failing test names"'],
+  async run(cli, ...words) {
+    if (cli.flags["fork-session"]) {
+      throw usageError(
+        "--fork-session is for carrying on.",
+        "Fork with `reverie sessions fork`, then compact the fork.",
+      );
+    }
+    const session = await requireSession(cli);
+    const setup = await setUp(cli, session, []);
+    const instructions = words.join(" ");
+    const asks = cli.isInteractive && cli.flags.yes !== true;
+    await cli.interruptible((signal) =>
+      showCompact(cli, setup, session, {
+        instructions,
+        signal,
+        ask: asks ? askInTerminal : undefined,
+      }),
+    );
+  },
+};
+
+interface Request {
+  instructions: string;
+  signal: AbortSignal;
+  /** Without a way to ask, having asked to compact is consent enough to a cost that is shown. */
+  ask?: ((question: string, signal: AbortSignal) => Promise<boolean>) | undefined;
+}
+
+export async function showCompact(
+  cli: Invocation,
+  { model, config }: Setup,
+  session: Session,
+  { instructions, signal, ask }: Request,
+): Promise<void> {
+  const { reverie, out } = cli;
+  const report = await reverie.compact(session, {
+    model,
+    contextWindow: config.context_window,
+    instructions,
+    signal,
+    async confirmCost({ calls, tokens }) {
+      out.notice(`This takes ${calls} model calls and about ${count(tokens)} input tokens.`);
+      return (await ask?.("Go ahead?", signal)) ?? true;
+    },
+    onProgress(progress) {
+      if (progress.type === "retry") out.notice(retryNotice(progress));
+      if (progress.type === "compacting")
+        out.notice(`Summarising in ${plural(progress.calls, "model call")}…`);
+    },
+  });
+  out.result(report, () => [describe(report)]);
+  if (report.outcome === "summarised" && model.provider === "demo")
+    out.notice("The demo summarises by plain rules, and keeps far less than a model would.");
+}
+
+async function askInTerminal(message: string, signal: AbortSignal): Promise<boolean> {
+  const { confirm } = await import("@inquirer/prompts");
+  // It rejects only when the question is cancelled.
+  return confirm({ message, default: false }, { signal }).catch(() => false);
+}
+
+function describe(report: CompactReport): string {
+  const [before, after] = [count(report.tokens_before), count(report.tokens_after)];
+  const change = `from about ${before} tokens to ${after}`;
+  switch (report.outcome) {
+    case "unchanged":
+      return `The context is within budget, at about ${before} tokens. No model was asked.`;
+    case "trimmed":
+      return `Trimmed old tool output and images, ${change}. No summary was needed.`;
+    case "summarised": {
+      const used = `${count(report.input_tokens)} input and ${count(report.output_tokens)} output tokens`;
+      return `Compacted the context ${change}, in ${plural(report.calls, "model call")} (${used}).`;
+    }
+  }
+}
+
+function count(tokens: number): string {
+  return tokens.toLocaleString("en-US");
+}
