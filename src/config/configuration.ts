@@ -21,6 +21,7 @@ const NEEDS_TRUST: readonly string[] = [
   "provider",
   "base_url",
   "permission_mode",
+  "allow",
   "dream_write_mode",
 ];
 
@@ -84,20 +85,33 @@ export class Configuration {
     return { origin: path, values };
   }
 
+  /** The rules to which the user has answered "always" in this project, oldest first. */
+  grants(): string[] {
+    return readLocal(this.#store)[this.#projects.locate(this.#cwd).project]?.grants ?? [];
+  }
+
+  /** It holds at once, in running sessions too. */
+  async revoke(rules: readonly string[]): Promise<void> {
+    if (rules.length === 0) return;
+    await this.#changeLocal(({ grants = [] }) => ({
+      grants: grants.filter((rule) => !rules.includes(rule)),
+    }));
+  }
+
   #projectLayer(root: string, trusted: string | undefined): Layer {
     const path = projectFile(root);
     // In the user's home folder, the two files are one.
     const text = realPath(path) === realPath(this.userFile) ? "" : readConfigText(path);
-    const entries = Object.entries(parseConfigText(text, path));
-    const ignored = entries.map(([key]) => key).filter((key) => NEEDS_TRUST.includes(key));
-    if (ignored.length === 0 || trusted === hash("sha256", text)) {
-      return { origin: path, values: Object.fromEntries(entries) };
-    }
+    const values = parseConfigText(text, path);
+    const ignored = Object.keys(values).filter((key) => NEEDS_TRUST.includes(key));
+    if (ignored.length === 0 || trusted === hash("sha256", text)) return { origin: path, values };
+    // What it denies can do no harm, and must not lapse because the file was edited.
+    const { deny } = values;
     this.#store.warn({
-      message: `${path} is ignored: it sets ${ignored.join(" and ")}, and you have not trusted it.`,
+      message: `${path} is ignored${deny ? ", but for what it denies" : ""}: it sets ${ignored.join(" and ")}, and you have not trusted it.`,
       hint: "Read it, then run `reverie config trust`.",
     });
-    return { origin: path, values: {} };
+    return { origin: path, values: deny ? { deny } : {} };
   }
 
   async #changeLocal(change: (before: Local) => Local): Promise<void> {

@@ -76,7 +76,7 @@ function withKey(text: string, path: string, key: ConfigKey, value: unknown) {
   const row = lines.findIndex((line) => keyOf(line) === key);
   const comment = /\s+#[^"']*$/.exec(lines[row] ?? "")?.[0] ?? "";
   const replacement = value === undefined ? [] : [stringify({ [key]: value }).trim() + comment];
-  lines.splice(row < 0 ? lines.length : row, 1, ...replacement);
+  lines.splice(row < 0 ? lines.length : row, rowsOfValue(lines, row), ...replacement);
 
   const edited = lines.map((line) => line + newline).join("");
   const expected = value === undefined ? kept : { ...kept, [key]: value };
@@ -88,6 +88,19 @@ function withKey(text: string, path: string, key: ConfigKey, value: unknown) {
       hint: `Edit ${key} in it by hand.`,
     },
   );
+}
+
+/** How many lines the key at `row` takes, as a list may take several. */
+function rowsOfValue(lines: string[], row: number): number {
+  for (let end = row + 1; row >= 0 && end <= lines.length; end++) {
+    try {
+      parse(lines.slice(row, end).join("\n"));
+      return end - row;
+    } catch (error) {
+      if (!(error instanceof TomlError)) throw error;
+    }
+  }
+  return 1;
 }
 
 function parseToml(text: string, path: string): Record<string, unknown> {

@@ -5,6 +5,7 @@ import { DEFAULT_MAX_PARTS } from "../memory/parts/membership.ts";
 import { MODES } from "../memory/parts/modes.ts";
 import { WRITE_MODES } from "../memory/review/queue.ts";
 import { PERMISSION_MODES } from "../sessions/events.ts";
+import { parseRule } from "./rules.ts";
 
 export const PROVIDERS = ["demo", "openai", "anthropic"] as const;
 
@@ -57,6 +58,21 @@ const url: Key<string | null> = {
   read: asIs,
 };
 
+const rules: Key<readonly string[]> = {
+  default: [],
+  expects:
+    'a list of rules such as ["shell(npm test *)", "read(.env)", "write(src/**)", "tool(NAME)"], ' +
+    "with paths inside the workspace",
+  accepts: (value) => Array.isArray(value) && value.every(parseRule),
+  read(text) {
+    try {
+      return JSON.parse(text) as unknown;
+    } catch {
+      return [text];
+    }
+  },
+};
+
 const KEYS = {
   provider: oneOf(PROVIDERS, "demo"),
   model: name,
@@ -66,6 +82,8 @@ const KEYS = {
   context_window: wholeNumber(256, 100_000_000, 128_000),
   mode: oneOf(MODES, "solo"),
   permission_mode: oneOf(PERMISSION_MODES, "ask"),
+  allow: rules,
+  deny: rules,
   max_parts: wholeNumber(1, 128, DEFAULT_MAX_PARTS),
   max_rounds: wholeNumber(1, 64, 3),
   max_parallel: wholeNumber(1, 64, 4),

@@ -34,16 +34,32 @@ export function forProvider(
   );
 }
 
-/** Lays `layers` over the defaults, lowest first. Each is for the provider chosen in or below it. */
+/**
+ * Lays `layers` over the defaults, lowest first. Each is for the provider chosen in or below it.
+ * Rules add up, so that no layer lifts what another denies.
+ */
 export function resolveLayers(layers: readonly Layer[]): ResolvedConfig {
   const provider = layers.findLast((layer) => layer.values.provider)?.values.provider;
   const resolved: ResolvedConfig = { values: defaults(), origins: {} };
   let owner: string | undefined;
   for (const layer of layers) {
     owner = layer.values.provider ?? owner;
-    const values = forProvider(layer.values, owner, provider);
+    const { allow, deny, ...values } = forProvider(layer.values, owner, provider);
+    addRules(resolved, "allow", allow, layer.origin);
+    addRules(resolved, "deny", deny, layer.origin);
     Object.assign(resolved.values, values);
     for (const key of Object.keys(values)) resolved.origins[key as ConfigKey] = layer.origin;
   }
   return resolved;
+}
+
+function addRules(
+  { values, origins }: ResolvedConfig,
+  key: "allow" | "deny",
+  rules: readonly string[] | undefined,
+  origin: string,
+): void {
+  if (!rules?.length) return;
+  values[key] = [...new Set([...values[key], ...rules])];
+  origins[key] = origins[key] ? `${origins[key]} and ${origin}` : origin;
 }

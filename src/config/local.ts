@@ -1,4 +1,4 @@
-/** What this machine keeps for each project: remembered choices, and which file the user trusted. */
+/** What this machine keeps for each project: remembered choices, trust and permissions. */
 
 import { readDocument, writeDocument } from "../store/document.ts";
 import type { RefReader } from "../store/draft.ts";
@@ -13,6 +13,8 @@ export interface Local {
   choices?: Choices;
   /** The hash of the project's configuration file as the user trusted it. */
   trusted?: string;
+  /** The rules to which the user answered "always". */
+  grants?: string[];
 }
 
 const LOCAL_REF = "refs/local/choices";
