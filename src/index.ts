@@ -15,6 +15,12 @@ export { connectModel, type RemoteModelOptions } from "./agent/providers/remote.
 export type { TurnResult } from "./agent/result.ts";
 export type { Tuning } from "./agent/options.ts";
 export type { RunOptions, TurnProgress } from "./agent/turn-context.ts";
+export type { CustomTool, ToolOptions } from "./agent/tools/options.ts";
+export type {
+  OnPermission,
+  PermissionAnswer,
+  PermissionRequest,
+} from "./agent/permissions/request.ts";
 export type { DreamOptions, DreamProgress, DreamReport } from "./agent/dreams/dreaming.ts";
 
 export {

@@ -1,5 +1,6 @@
 import { defaults, parseValues } from "../config/keys.ts";
 import type { WriteMode } from "../memory/review/queue.ts";
+import { checkToolOptions, type ToolOptions } from "./tools/options.ts";
 
 /** What a library caller may set in place of the configuration keys of the same meaning. */
 export interface Tuning {
@@ -34,7 +35,10 @@ export function tuningOf(config: Keyed): Tuning {
 }
 
 /** `options`, checked as configuration is, with the defaults filled in. */
-export function withDefaults<Options extends Partial<Tuning>>(options: Options): Options & Tuning {
+export function withDefaults<Options extends Partial<Tuning> & ToolOptions>(
+  options: Options,
+): Options & Tuning {
+  checkToolOptions(options);
   const given = Object.entries(KEYS).flatMap(([name, key]) => {
     const value = options[name as keyof Tuning];
     return value === undefined ? [] : [[key, value] as const];

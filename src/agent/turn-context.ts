@@ -9,7 +9,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import type { Model } from "./model.ts";
 import type { Tuning } from "./options.ts";
 import type { Allowance } from "./tools/allowance.ts";
-import type { ToolOptions } from "./tools/equip.ts";
+import type { ToolOptions } from "./tools/options.ts";
 import type { Tool } from "./tools/tool.ts";
 
 /** What a turn reports as it runs: its public events once they are durable, and progress between. */

@@ -1,11 +1,7 @@
 import type { TurnContext } from "../turn-context.ts";
+import { guidanceFor } from "./guidance.ts";
 import type { Tool } from "./tool.ts";
-
-/** What a caller may say about tools. */
-export interface ToolOptions {
-  /** Offers reverie's own file and shell tools, and gives the project's instructions. */
-  workspaceTools?: boolean | undefined;
-}
+import { workspaceTools } from "./workspace-tools.ts";
 
 /** What the speaker of a turn works with, besides memory. */
 export interface Equipment {
@@ -14,6 +10,14 @@ export interface Equipment {
   guidance: string | undefined;
 }
 
-export function equip(context: TurnContext): Promise<Equipment> {
-  return Promise.resolve({ tools: [], guidance: context.options.workspaceTools ? "" : undefined });
+export async function equip(context: TurnContext): Promise<Equipment> {
+  const { tools = [], workspaceTools: hasWorkspace } = context.options;
+  const custom = tools.map((tool): Tool => ({
+    name: tool.name,
+    description: tool.description,
+    inputSchema: tool.inputSchema,
+    run: async (input) => (await import("./calls.ts")).callCustom(context, tool, input),
+  }));
+  if (!hasWorkspace) return { tools: custom, guidance: undefined };
+  return { tools: [...workspaceTools(context), ...custom], guidance: await guidanceFor(context) };
 }

@@ -1,0 +1,26 @@
+import type { Workspace } from "../../workspace/workspace.ts";
+import { Gate } from "../permissions/gate.ts";
+import type { TurnContext } from "../turn-context.ts";
+
+const MOST_OUTPUT_CHARACTERS = 48_000;
+const LEAST_OUTPUT_CHARACTERS = 1000;
+
+/** What one call of a tool works with. */
+export interface Workbench {
+  context: TurnContext;
+  workspace: Workspace;
+  gate: Gate;
+  cwd: string;
+  signal: AbortSignal;
+  /** How many characters its result may have: at most about an eighth of the context window. */
+  room: number;
+}
+
+export async function workbenchFor(context: TurnContext): Promise<Workbench> {
+  const workspace = await context.workspace();
+  const { signal, contextWindow } = context.options;
+  const share = Math.min(contextWindow >> 1, MOST_OUTPUT_CHARACTERS);
+  const room = Math.max(share, LEAST_OUTPUT_CHARACTERS);
+  const gate = new Gate(context, workspace.root);
+  return { context, workspace, gate, cwd: context.session.place.cwd, signal, room };
+}
