@@ -39,6 +39,14 @@ export class Invocation {
     return process.stdin.isTTY && this.out.isTerminal && !this.out.isJson;
   }
 
+  /** Where a turn's questions go, if anyone can answer them. Its answer may be going to a file. */
+  get screen(): NodeJS.WriteStream | undefined {
+    // Merely looking at stdin opens it, which takes time, so it comes last.
+    const screen = [process.stderr, process.stdout].find(({ isTTY }) => isTTY);
+    if (!screen || this.out.isJson) return undefined;
+    return process.stdin.isTTY && !process.stdin.readableEnded ? screen : undefined;
+  }
+
   get page(): PageOptions {
     return { limit: this.wholeNumber("limit") };
   }
@@ -52,8 +60,13 @@ export class Invocation {
       const value = this.flags[flag];
       return value === undefined ? [] : [[flag.replace("-", "_"), value] as const];
     });
+    const typed = pairs.map(([key, text]) => parseTyped({ [key]: text }, "-c"));
+    // A key that is given twice has its last value, but rules add up.
+    const rules = (["allow", "deny"] as const).flatMap((key) =>
+      typed.some((one) => one[key]) ? [{ [key]: typed.flatMap((one) => one[key] ?? []) }] : [],
+    );
     const values = {
-      ...parseTyped(Object.fromEntries(pairs), "-c"),
+      ...(Object.assign({}, ...typed, ...rules) as Layer["values"]),
       ...parseTyped(Object.fromEntries(flagged), "a flag"),
     };
     return { origin: "the command line", values };

@@ -78,6 +78,32 @@ export function newMachine() {
   return machine;
 }
 
+/** Runs the command on a pseudo-terminal, which util-linux's `script` provides. */
+export function openTerminal(machine, args) {
+  const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+  const wrap = (command) => [
+    "script",
+    "-qec",
+    `stty cols 100 rows 40; exec ${command.map(quoted).join(" ")}`,
+    "/dev/null",
+  ];
+  const terminal = machine.start(args, {
+    wrap,
+    input: null,
+    env: { TERM: "xterm", NO_COLOR: "1" },
+  });
+  const press = (keys) => terminal.child.stdin.write(keys);
+  return {
+    ...terminal,
+    press,
+    /** Types `keys` at the next prompt. */
+    async enter(keys) {
+      await terminal.shows("\u001b[0J> ");
+      press(keys);
+    },
+  };
+}
+
 function watch(child) {
   const seen = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {

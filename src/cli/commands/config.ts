@@ -5,6 +5,7 @@ import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
 import { configFor, sayCostOfMode } from "../setup.ts";
+import { permissionCommands } from "./permissions.ts";
 
 const list: Command = {
   name: "config",
@@ -12,7 +13,7 @@ const list: Command = {
   examples: ["config", "config set provider anthropic"],
   run(cli) {
     const settings = CONFIG_KEYS.map(settingReader(cli));
-    const rows = settings.map(({ key, value, origin }) => [key, String(value ?? ""), origin]);
+    const rows = settings.map(({ key, value, origin }) => [key, asText(value), origin]);
     cli.out.result(settings, () => table(cli.out, ["KEY", "VALUE", "FROM"], rows));
   },
 };
@@ -24,7 +25,7 @@ const get: Command = {
   examples: ["config get model"],
   run(cli, key: string) {
     const setting = settingReader(cli)(parseKey(key, "the command"));
-    cli.out.result(setting, () => [oneLine(String(setting.value ?? ""), 2000)]);
+    cli.out.result(setting, () => [oneLine(asText(setting.value), 2000)]);
   },
 };
 
@@ -60,7 +61,15 @@ const trust: Command = {
   },
 };
 
-export const configCommands = [list, { ...list, name: "config list" }, get, set, unset, trust];
+export const configCommands = [
+  list,
+  { ...list, name: "config list" },
+  get,
+  set,
+  unset,
+  trust,
+  ...permissionCommands,
+];
 
 async function change(
   { reverie, out }: Invocation,
@@ -84,6 +93,10 @@ function settingReader({ reverie, overrides }: Invocation) {
     value: shown(values, key),
     origin: origins[key] ?? "default",
   });
+}
+
+function asText(value: Config[ConfigKey]): string {
+  return typeof value === "object" ? (value ?? []).join(", ") : String(value);
 }
 
 /** A URL's login and query may be secrets. */

@@ -1,8 +1,8 @@
 import { createInterface, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
 import { printable } from "../../base/text.ts";
+import { CTRL_C, keysSettle, type Keyboard } from "./keyboard.ts";
 
-const CTRL_C = 0x03;
 const ENTER = 0x0d;
 const CLEAR_LINE = "\r\u001b[K";
 const BRACKETED_PASTE = { on: "\u001b[?2004h", off: "\u001b[?2004l" };
@@ -11,7 +11,7 @@ const BRACKETED_PASTE = { on: "\u001b[?2004h", off: "\u001b[?2004l" };
  * Reads prompts from the terminal. Pasted lines are one prompt, which Enter sends. Keys pressed
  * while no prompt is showing wait for the next, so that they never mix with an answer.
  */
-export class LineReader {
+export class LineReader implements Keyboard {
   /** What Ctrl+C does while no prompt is showing. At one, it clears the line or leaves. */
   onInterrupt = () => {};
   readonly #keys = Object.assign(new PassThrough(), { setRawMode });
@@ -22,6 +22,7 @@ export class LineReader {
   #pasted = "";
   #isPasting = false;
   #isClosed = false;
+  #borrower: ((keys: Buffer) => void) | undefined;
   /** Set while a prompt is showing. */
   #wake: (() => void) | undefined;
 
@@ -86,6 +87,13 @@ export class LineReader {
     this.#typedAhead = Buffer.concat([Buffer.from(pasted), this.#typedAhead]);
   }
 
+  /** What was typed before stays for the next prompt. */
+  async lend(onKeys: (keys: Buffer) => void): Promise<() => void> {
+    await keysSettle();
+    this.#borrower = onKeys;
+    return () => (this.#borrower = undefined);
+  }
+
   showHeld(): void {
     for (const show of this.#held.splice(0)) show();
   }
@@ -102,7 +110,8 @@ export class LineReader {
       this.onInterrupt();
       return;
     }
-    this.#typedAhead = Buffer.concat([this.#typedAhead, keys]);
+    if (this.#borrower) this.#borrower(keys);
+    else this.#typedAhead = Buffer.concat([this.#typedAhead, keys]);
     this.#passOnKeys();
   }
 

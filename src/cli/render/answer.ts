@@ -1,10 +1,11 @@
 import { ModelError } from "../../agent/model.ts";
 import type { TurnResult } from "../../agent/result.ts";
 import type { TurnProgress } from "../../agent/turn-context.ts";
-import { printable } from "../../base/text.ts";
+import { plural, printable } from "../../base/text.ts";
 import { INTERRUPTION_MARKER } from "../../sessions/events.ts";
 import type { Output } from "../output.ts";
 import { retryNotice } from "./dream.ts";
+import { toolReporter } from "./tool-calls.ts";
 
 const LIMITS = {
   "output-tokens": "The answer stops at the model's output limit.",
@@ -24,12 +25,19 @@ export async function showAnswer(
     last = text;
   };
   const endLine = () => print(last.endsWith("\n") ? "" : "\n");
+  const reportTools = toolReporter(out);
 
   try {
     const result = await turn((progress) => {
       if (progress.type === "text_delta") print(progress.text);
-      // What is said after a tool call starts on a line of its own.
-      else if (progress.type === "message") endLine();
+      else if (progress.type === "message") {
+        // What is said after a tool call starts on a line of its own.
+        endLine();
+        reportTools(progress);
+      } else if (progress.type === "compacting")
+        out.notice(`Summarising the conversation, in ${plural(progress.calls, "model call")}…`);
+      else if (progress.type === "compaction")
+        out.notice("The model's context was compacted. The transcript is whole.");
       else if (progress.type === "retry") out.notice(retryNotice(progress));
       else if (progress.type === "speaker_chosen") out.notice(`${progress.speaker} answers.`);
       else if (progress.type === "proposed") out.notice(proposalNotice(progress));
