@@ -13,6 +13,7 @@ export {
 export { demoModel } from "./agent/providers/demo.ts";
 export { connectModel, type RemoteModelOptions } from "./agent/providers/remote.ts";
 export type { TurnResult } from "./agent/result.ts";
+export type { CompactOptions, CompactReport } from "./agent/compaction/explicit.ts";
 export type { Tuning } from "./agent/options.ts";
 export type { RunOptions, TurnProgress } from "./agent/turn-context.ts";
 export type { CustomTool, ToolOptions } from "./agent/tools/options.ts";
@@ -76,6 +77,7 @@ export type { Candidate } from "./memory/review/candidate.ts";
 export type { Candidates } from "./memory/review/candidates.ts";
 export type { WriteMode } from "./memory/review/queue.ts";
 export type { ImportOptions, ImportReport } from "./importers/import.ts";
+export type { Worktree } from "./workspace/worktrees.ts";
 export type { Project, Workplace } from "./projects/projects.ts";
 
 export { ReverieError, type ErrorCode, type ErrorKind } from "./base/errors.ts";

@@ -12,15 +12,13 @@ import { parsePrompt } from "../sessions/validation.ts";
 import { AutoDreams } from "./auto-dreams.ts";
 import { usageError } from "./command.ts";
 import type { Invocation } from "./invocation.ts";
-import type { Keyboard } from "./prompt/keyboard.ts";
+import { questionsFor } from "./asking.ts";
 import { chooseSession, memoryFor } from "./session-choice.ts";
 import { sayCostOfMode, setUp, type Setup } from "./setup.ts";
 
 /** The session that `run` or the prompt talks in, with the models that its configuration chooses. */
 export class Conversation {
   readonly dreams: AutoDreams;
-  /** Set by whoever is reading the terminal already, so that a question can borrow it. */
-  keyboard: Keyboard | undefined;
   readonly #cli: Invocation;
   readonly #source: "user" | "cli";
   /** A new session is made by its first prompt, so that leaving at once leaves nothing behind. */
@@ -93,24 +91,11 @@ export class Conversation {
     await session.configure(settingsOf(this.#setup));
     const { allow, deny } = config;
     const tools = { workspaceTools: true, allow, deny, shellEnvironment: process.env };
-    const questions = this.questions(options.signal);
+    const questions = questionsFor(this.#cli, options.signal);
     const all = { ...options, ...tuningOf(config), ...tools, ...questions, model, smallModel };
     const result = await this.#cli.reverie.run(session, prompt, all);
     if (!result.reused) this.dreams.turnCompleted(session, this.#setup);
     return result;
-  }
-
-  /** The ways to ask the person at the terminal. Without one there are none. */
-  questions(signal: AbortSignal | undefined): Pick<RunOptions, "onPermission" | "confirmCost"> {
-    const { screen, out } = this.#cli;
-    if (!screen) return {};
-    const terminal = { screen, style: out.style, keyboard: this.keyboard };
-    const load = () => import("./prompt/questions.ts");
-    return {
-      onPermission: async (request, turn) =>
-        (await load()).askPermission(terminal, request, turn.signal),
-      confirmCost: async (cost) => (await load()).confirmCost(terminal, cost, signal),
-    };
   }
 
   /** The session, for work that makes no sense before its first prompt. */

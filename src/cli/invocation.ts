@@ -9,6 +9,7 @@ import { usageError } from "./command.ts";
 import { asReverieError } from "./exit.ts";
 import type { Flags } from "./flags.ts";
 import type { Output } from "./output.ts";
+import type { Keyboard } from "./prompt/keyboard.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const CONFIG_FLAGS = ["provider", "model", "effort", "mode", "permission-mode"] as const;
@@ -17,6 +18,8 @@ const CONFIG_FLAGS = ["provider", "model", "effort", "mode", "permission-mode"] 
 export class Invocation {
   readonly flags: Flags;
   readonly out: Output;
+  /** Set while the prompt is reading the terminal, so that a question can borrow its keys. */
+  keyboard: Keyboard | undefined;
   #reverie: Reverie | undefined;
 
   constructor(flags: Flags, out: Output) {

@@ -1,33 +1,7 @@
-import { newMachine } from "../support/cli.js";
+import { newMachine, openTerminal } from "../support/cli.js";
 
 const CTRL_C = "\u0003";
 const CTRL_D = "\u0004";
-
-/** Runs the command on a pseudo-terminal, which util-linux's `script` provides. */
-function openTerminal(machine, args) {
-  const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
-  const wrap = (command) => [
-    "script",
-    "-qec",
-    `stty cols 100 rows 40; exec ${command.map(quoted).join(" ")}`,
-    "/dev/null",
-  ];
-  const terminal = machine.start(args, {
-    wrap,
-    input: null,
-    env: { TERM: "xterm", NO_COLOR: "1" },
-  });
-  const press = (keys) => terminal.child.stdin.write(keys);
-  return {
-    ...terminal,
-    press,
-    /** Types `keys` at the next prompt. */
-    async enter(keys) {
-      await terminal.shows("\u001b[0J> ");
-      press(keys);
-    },
-  };
-}
 
 const onLinux = process.platform === "linux" ? test : test.skip;
 

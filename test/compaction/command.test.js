@@ -26,7 +26,7 @@ test("run refuses a costly compaction and names compact, which says its cost and
   server.answerWith(() => ({ text: SUMMARY }));
   const { status, stdout, stderr } = await machine.run([...chosen, "compact", "Keep", "names"]);
   expect([status, stdout]).toEqual([0, expect.stringContaining("Compacted the context")]);
-  expect(stderr).toContain(`This takes ${server.requests.length} model calls`);
+  expect(stderr).toContain(`takes ${server.requests.length} model calls`);
   expect(JSON.stringify(server.requests[0].body)).toContain("Keep names");
 
   await machine.json([...chosen, "run", "Go on"]);

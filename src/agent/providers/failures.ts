@@ -200,7 +200,7 @@ function checkUrl({ urlSetting }: Endpoint): string {
 
 function overflow(said: string, dispatched: boolean): ModelError {
   return new ModelError("CONTEXT_OVERFLOW", `The conversation is too long for the model${said}`, {
-    hint: "Set context_window to the model's real window, so that old turns are left out, or send less.",
+    hint: "Set context_window to the model's real window, so that the conversation is compacted in time, or send less.",
     dispatched,
   });
 }

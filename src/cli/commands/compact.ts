@@ -1,6 +1,7 @@
 import type { CompactReport } from "../../agent/compaction/explicit.ts";
 import { plural } from "../../base/text.ts";
 import type { Session } from "../../sessions/session.ts";
+import { describeCost, isConfirmed } from "../asking.ts";
 import { usageError, type Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { retryNotice } from "../render/dream.ts";
@@ -24,29 +25,20 @@ export const compactCommand: Command = {
     const session = await requireSession(cli);
     const setup = await setUp(cli, session, []);
     const instructions = words.join(" ");
-    const asks = cli.isInteractive && cli.flags.yes !== true;
-    await cli.interruptible((signal) =>
-      showCompact(cli, setup, session, {
-        instructions,
-        signal,
-        ask: asks ? askInTerminal : undefined,
-      }),
-    );
+    await cli.interruptible((signal) => showCompact(cli, setup, session, { instructions, signal }));
   },
 };
 
 interface Request {
   instructions: string;
   signal: AbortSignal;
-  /** Without a way to ask, having asked to compact is consent enough to a cost that is shown. */
-  ask?: ((question: string, signal: AbortSignal) => Promise<boolean>) | undefined;
 }
 
 export async function showCompact(
   cli: Invocation,
   { model, config }: Setup,
   session: Session,
-  { instructions, signal, ask }: Request,
+  { instructions, signal }: Request,
 ): Promise<void> {
   const { reverie, out } = cli;
   const report = await reverie.compact(session, {
@@ -54,9 +46,12 @@ export async function showCompact(
     contextWindow: config.context_window,
     instructions,
     signal,
-    async confirmCost({ calls, tokens }) {
-      out.notice(`This takes ${calls} model calls and about ${count(tokens)} input tokens.`);
-      return (await ask?.("Go ahead?", signal)) ?? true;
+    confirmCost(cost) {
+      if (cli.screen && !cli.flags.yes)
+        return isConfirmed(cli, describeCost(cost), "Go ahead?", signal);
+      // With nobody to ask, having asked to compact is consent enough to a cost that is shown.
+      out.notice(describeCost(cost));
+      return Promise.resolve(true);
     },
     onProgress(progress) {
       if (progress.type === "retry") out.notice(retryNotice(progress));
@@ -67,12 +62,6 @@ export async function showCompact(
   out.result(report, () => [describe(report)]);
   if (report.outcome === "summarised" && model.provider === "demo")
     out.notice("The demo summarises by plain rules, and keeps far less than a model would.");
-}
-
-async function askInTerminal(message: string, signal: AbortSignal): Promise<boolean> {
-  const { confirm } = await import("@inquirer/prompts");
-  // It rejects only when the question is cancelled.
-  return confirm({ message, default: false }, { signal }).catch(() => false);
 }
 
 function describe(report: CompactReport): string {

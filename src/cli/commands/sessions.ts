@@ -3,6 +3,7 @@ import { EXPORT_FORMATS, inPieces } from "../../sessions/export/export.ts";
 import { publicEvents } from "../../sessions/export/public-events.ts";
 import type { SessionSummary } from "../../sessions/summary.ts";
 import type { Worktree } from "../../workspace/worktrees.ts";
+import { isConfirmed } from "../asking.ts";
 import type { Command } from "../command.ts";
 import { deliver } from "../deliver.ts";
 import type { Invocation } from "../invocation.ts";
@@ -163,9 +164,10 @@ export const sessionCommands = [
 
 async function offerToRemove(cli: Invocation, id: string, { path, work }: Worktree): Promise<void> {
   const holds = work.length > 0 ? `, with ${work.join(" and ")}` : "";
-  const message = oneLine(`Also delete its worktree ${path}${holds}?`, 1000);
-  const isWanted =
-    cli.isInteractive && (await (await import("../prompt/confirm.ts")).isConfirmed(message));
+  const statement = `Its worktree is ${path}${holds}.`;
+  const isWanted = await cli.interruptible((signal) =>
+    isConfirmed(cli, statement, "Delete that too?", signal),
+  );
   if (isWanted) await removeWorktree(cli, id, work.length > 0);
   else
     cli.out.notice(

@@ -23,7 +23,7 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
   sayIfCandidatesWait(out, conversation.memory);
 
   const reader = new LineReader(out.style.cyan.bold("> "), SLASH_COMMAND_NAMES);
-  conversation.keyboard = reader;
+  cli.keyboard = reader;
   const leave = () => reader.close();
   const suggest = (text: string) => reader.suggest(text);
   conversation.dreams.whenQuiet = (show) => reader.betweenPrompts(show);

@@ -1,4 +1,4 @@
-/** What a person is asked in the middle of a turn. */
+/** What a person is asked in the middle of other work. */
 
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
@@ -40,14 +40,14 @@ export function askPermission(
   return ask(terminal, lines, question, { ...YES, ...LASTING }, signal);
 }
 
-export async function confirmCost(
+/** Only an explicit yes counts. */
+export async function confirm(
   terminal: Terminal,
-  { calls, tokens }: { calls: number; tokens: number },
-  signal: AbortSignal | undefined,
+  statement: string,
+  question: string,
+  signal?: AbortSignal,
 ): Promise<boolean> {
-  const cost = `${calls} model calls and about ${tokens.toLocaleString("en")} tokens`;
-  const lines = [`This conversation is too long for the model. Summarising it takes ${cost}.`];
-  return (await ask(terminal, lines, "Go ahead? [y/N] ", YES, signal)) === "once";
+  return (await ask(terminal, [visible(statement)], `${question} [y/N] `, YES, signal)) === "once";
 }
 
 function describe(request: PermissionRequest, style: ChalkInstance) {
