@@ -1,5 +1,6 @@
 import { explainSystemError, ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
+import { BlobPacker } from "./blob-packer.ts";
 import { BulkWriter, withJournalledLinks } from "./bulk.ts";
 import { Claims } from "./claims.ts";
 import type { Disk } from "./disk/disk.ts";
@@ -9,6 +10,7 @@ import type { Draft, RefReader } from "./draft.ts";
 import { layoutOf, type Layout } from "./layout.ts";
 import type { GitObject, Oid } from "./objects/object.ts";
 import type { PackCandidate } from "./packs/compress.ts";
+import type { PackedObject } from "./packs/pack-reader.ts";
 import type { RefSnapshot } from "./refs/ref-snapshot.ts";
 import { Upkeep } from "./upkeep.ts";
 import { View } from "./view.ts";
@@ -111,6 +113,15 @@ export class Store implements RefReader {
     return new BulkWriter(this, (objects) => this.#asJob(this.#pack(objects)));
   }
 
+  blobPacker(): BlobPacker {
+    const { objectFiles } = this.#view;
+    this.#reading(() => objectFiles.rescan());
+    return new BlobPacker({
+      holds: (oid) => this.#reading(() => objectFiles.holds(oid)),
+      write: (objects) => this.#asJob(this.#packDeflated(objects)),
+    });
+  }
+
   /** Runs `work` while no other process or caller holds the lock called `name`. */
   async withLock<T>(name: string, work: () => T | Promise<T>, options?: LockOptions): Promise<T> {
     try {
@@ -147,6 +158,12 @@ export class Store implements RefReader {
     const journalled = await this.transact(() => this.#view.journal?.changes.objects);
     const complete = withJournalledLinks(objects, journalled);
     await this.withLock("bulk", () => this.#view.objectFiles.add(complete, "bulk"));
+  }
+
+  async #packDeflated(objects: PackedObject[]): Promise<void> {
+    // This makes the repository, or refuses one that has become too new.
+    await this.transact(() => {});
+    await this.withLock("bulk", () => this.#view.objectFiles.addDeflated(objects, "bulk"));
   }
 
   #asJob(job: Promise<void>): Promise<void> {

@@ -131,8 +131,12 @@ function entriesByName(reader: ObjectReader, tree: Oid | undefined): Map<string,
   return new Map(readTree(reader, tree).map((entry) => [entry.name, entry]));
 }
 
-/** Sorts `entries`, whose names must be safe for git. */
 export function writeTree(writer: ObjectWriter, entries: TreeEntry[]): Oid {
+  return writer.write("tree", encodeTree(entries));
+}
+
+/** Sorts `entries`, whose names must be safe for git. */
+export function encodeTree(entries: TreeEntry[]): Buffer {
   const sortKey = ({ mode, name }: TreeEntry) => (mode === FOLDER ? `${name}/` : name);
   entries.sort((a, b) => compareText(sortKey(a), sortKey(b)));
 
@@ -144,5 +148,5 @@ export function writeTree(writer: ObjectWriter, entries: TreeEntry[]): Oid {
     position += data.write(`${mode} ${name}\0`, position, "latin1");
     position += data.write(oid, position, "hex");
   }
-  return writer.write("tree", data);
+  return data;
 }

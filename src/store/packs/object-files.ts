@@ -5,7 +5,7 @@ import { listFolder, readFile } from "../disk/files.ts";
 import { decodeLoose } from "../objects/loose.ts";
 import { damaged, hashObject, type GitObject, type Oid } from "../objects/object.ts";
 import { compress, type PackCandidate } from "./compress.ts";
-import { PackReader } from "./pack-reader.ts";
+import { PackReader, type PackedObject } from "./pack-reader.ts";
 import { writePack, type PackJob } from "./pack-writer.ts";
 
 /** Objects of this total size make a pack below the limit of 256 MB even if none deflates. */
@@ -60,13 +60,24 @@ export class ObjectFiles {
     return this.#packs;
   }
 
+  /** Whether one of {@link packs} holds `oid` intact. */
+  holds(oid: Oid): boolean {
+    return this.#readPacked(oid, new Set()) !== undefined;
+  }
+
+  /** Makes a pack of `objects`. On return it is durable, and so is every other pack. */
+  addDeflated(objects: readonly PackedObject[], job: PackJob): void {
+    if (objects.length > 0) writePack(this.#disk, this.packFolder, job, objects);
+    this.#disk.syncFolder(this.packFolder);
+  }
+
   /** Packs those of `objects` that no pack holds intact. All of them are durable on return. */
   async add(objects: Iterable<PackCandidate>, job: PackJob): Promise<void> {
     this.rescan();
     const batches: PackCandidate[][] = [];
     let bytes = Infinity;
     for (const object of objects) {
-      if (this.#readPacked(object.oid, new Set())) continue;
+      if (this.holds(object.oid)) continue;
       if (bytes + object.data.length > PACK_INPUT_BYTES) {
         batches.push([]);
         bytes = 0;
