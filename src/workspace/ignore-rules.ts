@@ -26,18 +26,19 @@ export class IgnoreRules {
   /** Equal for one folder at two moments only if its rules are. */
   readonly fingerprint: string;
   readonly #root: string;
-  /** The one with the last word comes first. */
-  readonly #layers: readonly Layer[];
+  /** A walk that knows a folder by its fingerprint asks nothing, so patterns are compiled late. */
+  readonly #compile: () => readonly Layer[];
+  #compiled: readonly Layer[] | undefined;
 
-  private constructor(root: string, layers: readonly Layer[], fingerprint: string) {
+  private constructor(root: string, compile: () => readonly Layer[], fingerprint: string) {
     this.#root = root;
-    this.#layers = layers;
+    this.#compile = compile;
     this.fingerprint = fingerprint;
   }
 
   /** The rules for what is directly in `root`, which is a real path. */
   static forRoot(root: string): IgnoreRules {
-    return new IgnoreRules(root, [], "").#reading("", undefined);
+    return new IgnoreRules(root, () => [], "").#reading("", undefined);
   }
 
   /**
@@ -47,13 +48,13 @@ export class IgnoreRules {
    */
   enter(folder: RawPath, names?: readonly RawPath[]): IgnoreRules {
     const prefix = `${folder}/`;
-    const layers = this.#layers.map((layer) => admitting(layer, prefix));
+    const layers = () => this.#layers().map((layer) => admitting(layer, prefix));
     return new IgnoreRules(this.#root, layers, this.fingerprint).#reading(prefix, names);
   }
 
   /** `path` is from the root, and directly in this folder. A link is never a folder. */
   ignores(path: RawPath, isFolder: boolean): boolean {
-    for (const { prefix, patterns } of this.#layers) {
+    for (const { prefix, patterns } of this.#layers()) {
       const { ignored, unignored } = patterns.test(
         path.slice(prefix.length) + (isFolder ? "/" : ""),
       );
@@ -62,20 +63,28 @@ export class IgnoreRules {
     return false;
   }
 
+  /** The one with the last word comes first. */
+  #layers(): readonly Layer[] {
+    return (this.#compiled ??= this.#compile());
+  }
+
   #reading(prefix: RawPath, names: readonly RawPath[] | undefined): IgnoreRules {
     const root = this.#root;
     const mayHold = (name: RawPath) => names?.includes(name) ?? true;
     const excludes = mayHold(".git") ? excludesOf(root, prefix) : undefined;
     const own = mayHold(".gitignore") ? readSmall(onDisk(root, `${prefix}.gitignore`)) : undefined;
-    const inherited = excludes === undefined ? this : new IgnoreRules(root, [], "");
+    const inherited = excludes === undefined ? this : new IgnoreRules(root, () => [], "");
     return inherited.#adding(prefix, excludes).#adding(prefix, own);
   }
 
   #adding(prefix: RawPath, text: string | undefined): IgnoreRules {
     if (!text) return this;
-    const layer = { prefix, patterns: noPatterns().add(text.replace(BYTE_ORDER_MARK, "")) };
+    const layers = () => [
+      { prefix, patterns: noPatterns().add(text.replace(BYTE_ORDER_MARK, "")) },
+      ...this.#layers(),
+    ];
     const fingerprint = hash("sha1", `${this.fingerprint}\0${prefix}\0${text}`, "base64");
-    return new IgnoreRules(this.#root, [layer, ...this.#layers], fingerprint);
+    return new IgnoreRules(this.#root, layers, fingerprint);
   }
 }
 
