@@ -90,7 +90,7 @@ export class BlobPacker {
 
   #keep({ oid, data, level }: Job, deflated: Buffer | undefined): void {
     // The copy lets go of zlib's buffer, which is larger.
-    deflated ??= Buffer.from(deflateSync(data, { level }));
+    deflated ??= Buffer.from(deflateSync(data, { level, chunkSize: data.length + 64 }));
     this.#deflated.push({ oid, type: "blob", size: data.length, deflated });
     this.#deflatedBytes += deflated.length;
   }

@@ -15,7 +15,7 @@ const PROGRAM = `
   const { parentPort } = require("node:worker_threads");
   const { deflateSync } = require("node:zlib");
   parentPort.on("message", (jobs) => {
-    const parts = jobs.map(({ data, level }) => deflateSync(data, { level }));
+    const parts = jobs.map(({ data, level }) => deflateSync(data, { level, chunkSize: data.length + 64 }));
     const lengths = parts.map(({ length }) => length);
     const joined = new Uint8Array(lengths.reduce((sum, length) => sum + length));
     parts.reduce((at, part) => (joined.set(part, at), at + part.length), 0);
