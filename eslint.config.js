@@ -33,7 +33,7 @@ const importsPointDown = layers.map((layer, depth) => {
 });
 
 export default defineConfig(
-  { ignores: ["dist", "coverage"] },
+  { ignores: ["dist", "bench/dist", "coverage"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error" } },
   { files: ["test/**"], languageOptions: { globals: globals.jest } },

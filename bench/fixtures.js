@@ -94,6 +94,11 @@ const RECIPES = {
     return { runs: prompts.length };
   },
 
+  tree: ({ home, seed, scale }, folder) => {
+    const files = scaled({ scale }, 26_000, 1000);
+    return callOnce(home, "data/tree#writeTree", { folder, name: `${seed}/tree`, files });
+  },
+
   project: ({ home }, folder) => {
     const env = { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: "1" };
     const git = (...args) => execFileSync("git", args, { cwd: folder, env, stdio: "pipe" });

@@ -13,6 +13,7 @@ import { manyWriters, oneWriter } from "./rows/append.js";
 import { commands, resume } from "./rows/commands.js";
 import { fork, openContext, readAll } from "./rows/long.js";
 import { manyNotes } from "./rows/memory.js";
+import { aroundCommand, aroundEdit, firstCheckpoint } from "./rows/tree.js";
 import { disk, list } from "./rows/wide.js";
 
 /** A row states its `method`, names the fixtures that it `needs`, and can `measure` its lines. */
@@ -26,6 +27,9 @@ const ROWS = {
   7: disk,
   8: commands,
   9: resume,
+  13: aroundEdit,
+  14: aroundCommand,
+  15: firstCheckpoint,
   16: manyNotes,
 };
 

@@ -5,51 +5,16 @@ import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build, transform } from "esbuild";
+import { bundleLibrary, shared } from "./bundle.js";
 import { seal } from "./bytecode.cjs";
-
-/** Two packages have a compiled addon. Their JavaScript is bundled, and the addon stays put. */
-const ADDON_LOADERS = {
-  // Bundling its finder, node-gyp-build, spares Node resolving and compiling three more files.
-  "classic-level": `module.exports = require("node-gyp-build")(require("node:path").dirname(
-    require.resolve("classic-level/package.json")));`,
-  // Its own loader searches for several milliseconds, and always ends at this path.
-  "fs-native-extensions": `module.exports = require(require("node:path").join(
-    require.resolve("fs-native-extensions/package"), "../prebuilds",
-    process.platform + "-" + process.arch, "fs-native-extensions.node"));`,
-};
-
-const addons = {
-  name: "addons",
-  setup(bundler) {
-    for (const [name, contents] of Object.entries(ADDON_LOADERS)) {
-      bundler.onLoad({ filter: new RegExp(`${name}.binding\\.js$`) }, () => ({ contents }));
-    }
-  },
-};
 
 const MAIN = "dist/cli/main.js";
 
-const shared = {
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20.19",
-  external: ["classic-level/package.json", "fs-native-extensions/package"],
-  plugins: [addons],
-  logLevel: "warning",
-};
-
-async function buildLibrary() {
-  await build({
-    ...shared,
+function buildLibrary() {
+  return bundleLibrary({
     entryPoints: ["src/index.ts"],
     outdir: "dist",
     chunkNames: "library/[name]-[hash]",
-    banner: {
-      js: `import { createRequire as __createRequire } from "node:module";
-const require = __createRequire(import.meta.url);`,
-    },
   });
 }
 

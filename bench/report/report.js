@@ -13,7 +13,9 @@ export function report({ bench, shapes, results, fileSystem }) {
   const { seed, scale, fixtures } = bench;
   const lines = results.flatMap(({ row, lines }) => lines.map((line) => ({ row, ...line })));
   const sections = [
-    table([["data", ...Object.keys(SHAPE)], ...shapes.map(shapeCells)]),
+    ...(shapes.length > 0
+      ? [table([["data", ...Object.keys(SHAPE)], ...shapes.map(shapeCells)])]
+      : []),
     wrap("", METHOD),
     results.map(explain).join("\n"),
     table([COLUMNS, ...lines.map((line) => COLUMNS.map((column) => line[column] ?? ""))]),
