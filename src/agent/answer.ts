@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { Readable } from "node:stream";
-import { messageOf } from "../base/errors.ts";
+import { hasCode, messageOf } from "../base/errors.ts";
 import type { ContextMessage, ToolCallBlock, Usage } from "../sessions/events.ts";
 import { isStorable, parseUsage } from "../sessions/validation.ts";
 import { ModelError, type Model, type ModelOutput, type ModelRequest } from "./model.ts";
@@ -40,6 +40,15 @@ export async function collectAnswer(
   } catch (failure) {
     return { content, failure };
   }
+}
+
+/** Once part of an answer has been shown, asking again would show it twice. */
+export function isOverflow(answer: Answer): answer is Answer & { failure: unknown } {
+  return (
+    "failure" in answer &&
+    hasCode(answer.failure, "CONTEXT_OVERFLOW") &&
+    answer.content.length === 0
+  );
 }
 
 export function callsIn(content: Said): ToolCallBlock[] {

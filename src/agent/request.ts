@@ -1,7 +1,7 @@
 import type { ContextMessage } from "../sessions/events.ts";
 import { joined, memoryText, skillsText } from "./background.ts";
 import type { ModelRequest } from "./model.ts";
-import { textTokens } from "./tokens.ts";
+import { contextTokens, textTokens } from "./tokens.ts";
 import type { TurnContext, Voice } from "./turn-context.ts";
 import { fitToBudget, requestBudget } from "./window.ts";
 
@@ -36,14 +36,14 @@ export function frameOf({ session, recall, skills, options }: TurnContext, voice
   return { request, tokens: textTokens(fixed) };
 }
 
-/** A request that shows `voice` only about `glance` tokens of the conversation. */
+/** A request that shows `voice` only about `glance` tokens of the conversation, within `window`. */
 export function glancingRequest(
   context: TurnContext,
   conversation: ContextMessage[],
   voice: Voice,
-  glance: number,
-): ModelRequest {
+  { glance, window }: { glance: number; window: number },
+): { request: ModelRequest; tokens: number } {
   const { request, tokens } = frameOf(context, voice);
-  const room = Math.min(requestBudget(context.options.contextWindow) - tokens, glance);
-  return { ...request, messages: fitToBudget(conversation, room).messages };
+  const { messages } = fitToBudget(conversation, Math.min(requestBudget(window) - tokens, glance));
+  return { request: { ...request, messages }, tokens: tokens + contextTokens(messages) };
 }

@@ -1,9 +1,15 @@
 /** The speaker's loop: the model answers, its tools run, and it goes on until it calls none. */
 
-import { hasCode } from "../base/errors.ts";
 import type { ContextMessage, EventBody, Message, ToolResultBlock } from "../sessions/events.ts";
 import { parseMessage } from "../sessions/validation.ts";
-import { callsIn, collectAnswer, interrupted, retryProgress, type Answer } from "./answer.ts";
+import {
+  callsIn,
+  collectAnswer,
+  interrupted,
+  isOverflow,
+  retryProgress,
+  type Answer,
+} from "./answer.ts";
 import { View, type Opening } from "./compaction/view.ts";
 import type { ModelOutput } from "./model.ts";
 import { frameOf } from "./request.ts";
@@ -83,15 +89,6 @@ function stepOf(content: Answer["content"], results: ToolResultBlock[]): Context
     { role: "assistant", content },
     { role: "tool", content: results },
   ];
-}
-
-/** Once part of an answer has been shown, asking again would show it twice. */
-function isOverflow(answer: Answer): answer is Answer & { failure: unknown } {
-  return (
-    "failure" in answer &&
-    hasCode(answer.failure, "CONTEXT_OVERFLOW") &&
-    answer.content.length === 0
-  );
 }
 
 /** A call to no known tool may be a misspelt call to a private one. */

@@ -24,3 +24,7 @@ export function messageTokens({ content }: ContextMessage): number {
 export function contextTokens(messages: readonly ContextMessage[]): number {
   return messages.reduce((sum, message) => sum + messageTokens(message), 0);
 }
+
+export function describeCost({ calls, tokens }: { calls: number; tokens: number }): string {
+  return `${calls} model calls and about ${tokens.toLocaleString("en-US")} input tokens`;
+}

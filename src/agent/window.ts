@@ -13,6 +13,11 @@ export interface Fitted {
   omitted: number;
 }
 
+/** No model that can hold a conversation has a smaller one. */
+const SMALLEST_WINDOW = 4096;
+/** How OpenAI and vLLM, Anthropic, Gemini and llama.cpp state their limit. */
+const STATED_WINDOW =
+  /(?:length (?:is|of)|tokens >|context limit:[^>]*>|tokens allowed|context size) \(?(\d[\d,]{3,})/i;
 /** Cuts move in steps of this many messages, so that most turns reuse the provider's cache. */
 const STEP = 16;
 const OMISSION: ContextMessage = {
@@ -28,6 +33,15 @@ const OMISSION: ContextMessage = {
 /** The tokens that a request may take, leaving the rest of `window` for the answer. */
 export function requestBudget(window: number): number {
   return window - Math.min(Math.ceil(window / 8), 16_000);
+}
+
+/**
+ * The window of a provider that refused about `tokens` as too many, with this `message`. Where that
+ * states no lower limit, it is taken to be `share` of them.
+ */
+export function windowAfterOverflow(tokens: number, message: string, share: number): number {
+  const stated = Number(STATED_WINDOW.exec(message)?.[1]?.replaceAll(",", ""));
+  return Math.max(stated < tokens ? stated : Math.floor(tokens * share), SMALLEST_WINDOW);
 }
 
 export function checkPromptFits(prompt: ContextMessage, window: number): void {

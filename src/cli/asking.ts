@@ -1,5 +1,6 @@
 /** The ways to ask the person at the terminal. Without one, there are none. */
 
+import { describeCost } from "../agent/tokens.ts";
 import type { RunOptions } from "../agent/turn-context.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -14,7 +15,7 @@ export function questionsFor(
   return {
     onPermission: async (request, turn) =>
       (await load()).askPermission(terminal, request, turn.signal),
-    confirmCost: (cost) => isConfirmed(cli, describeCost(cost), "Go ahead?", signal),
+    confirmCost: (cost) => isConfirmed(cli, costNotice(cost), "Go ahead?", signal),
   };
 }
 
@@ -29,8 +30,8 @@ export async function isConfirmed(
   return terminal !== undefined && (await load()).confirm(terminal, statement, question, signal);
 }
 
-export function describeCost({ calls, tokens }: { calls: number; tokens: number }): string {
-  return `Summarising this conversation takes ${calls} model calls and about ${tokens.toLocaleString("en-US")} input tokens.`;
+export function costNotice(cost: { calls: number; tokens: number }): string {
+  return `Summarising this conversation takes ${describeCost(cost)}.`;
 }
 
 function terminalOf({ screen, out, keyboard }: Invocation) {

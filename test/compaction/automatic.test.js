@@ -161,6 +161,14 @@ describe("an overflow", () => {
     },
   );
 
+  test("in the parts' drafts shows them less, and the turn is answered", async () => {
+    session = await reverie.sessions.create({ mode: "freudian" });
+    await chat(session, 26);
+    const [summarise, speak] = [SUMMARY, "ok"].map((reply) => within(6000, undefined, reply));
+    const turn = await run(twoFaced({ summarise, speak }), { contextWindow: 128_000 });
+    expect([turn.text, world.takeWarnings()]).toEqual(["ok", []]);
+  });
+
   test("is tried again only once, and its prompt spoils no later turn", async () => {
     await chat(session, 10);
     const model = twoFaced({ speak: within(0) });

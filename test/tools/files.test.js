@@ -136,13 +136,34 @@ test.each([
   expect(await project.turn([write("f"), read("f")])).toEqual([refused("not read it"), "old"]);
 });
 
-test("a read is repeated in full if the first was partial, or may have been trimmed", async () => {
-  const long = "word\n".repeat(700);
-  const project = await newProject({ f: "1\n2\n", long });
-  expect((await project.turn([read("f", { limit: 1 }), read("f")]))[1]).toBe("1\n2\n");
-  const small = { contextWindow: 8000 };
-  const results = await project.turn([read("long"), grep("word"), read("long")], small);
-  expect(results[2]).toBe(long);
+test("a read is repeated in full if the first was partial, and not because the window is small", async () => {
+  const project = await newProject({ f: "1\n2\n" }, { contextWindow: 4096 });
+  const results = await project.turn([read("f", { limit: 1 }), read("f"), read("f")]);
+  expect(results.slice(1)).toEqual(["1\n2\n", UNCHANGED]);
+});
+
+test("a Latin-1 file is shown, searched, edited and replaced in its own encoding", async () => {
+  const project = await newProject({ f: Buffer.from("café\n", "latin1") });
+  const calls = [read("f"), grep("é"), edit("f", "café", "thé"), edit("f", "th", "茶")];
+  expect(await project.turn(calls)).toEqual([
+    "café\n",
+    "f:1:café",
+    expect.stringContaining("Edited"),
+    refused("not UTF-8"),
+  ]);
+  expect(readFileSync(project.at("f"), "latin1")).toBe("thé\n");
+  await project.turn([write("f", "crème")]);
+  expect(readFileSync(project.at("f"), "latin1")).toBe("crème");
+});
+
+test("a key in a file is not shown, and what was not shown is not written over", async () => {
+  const shellEnvironment = { OPENAI_API_KEY: "sk-test-0123456789" };
+  const files = { ".env": "K=sk-test-0123456789", mixed: Buffer.from("c3a9ff", "hex") };
+  const project = await newProject(files, { shellEnvironment });
+  const shown = await project.turn([read(".env"), grep("K="), read("mixed")]);
+  expect(shown).toEqual(["K=[key]", ".env:1:K=[key]", "é\ufffd"]);
+  const writes = [write(".env", `${shown[0]}\nL=1`), write("mixed", `${shown[2]}!`)];
+  expect(await project.turn(writes)).toEqual(writes.map(() => refused("would be lost")));
 });
 
 describe("the project's instructions", () => {
@@ -161,6 +182,13 @@ describe("the project's instructions", () => {
     const instructions = await instructionsOf(project);
     expect(instructions).toMatch(/working directory is \S+app\/sub[^]*Use tabs[^]*Be brief/);
     expect(instructions).not.toContain("Use spaces");
+  });
+
+  test.each([
+    ["Latin-1", Buffer.from("Évitez ça\r\n", "latin1")],
+    ["UTF-16", Buffer.from("\ufeffÉvitez ça\r\n", "utf16le")],
+  ])("may be saved as %s", async (_, bytes) => {
+    expect(await instructionsOf(await newProject({ "AGENTS.md": bytes }))).toMatch(/\nÉvitez ça$/);
   });
 
   test("are cut to size, and never come from outside the workspace", async () => {

@@ -95,10 +95,6 @@ export async function compact(job: Job): Promise<Outcome> {
   }
 }
 
-export function describeCost({ calls, tokens }: Cost): string {
-  return `${calls} model calls and about ${tokens.toLocaleString("en-US")} input tokens`;
-}
-
 /** Rolls one summary forward through the pieces, and adds what that costs to `spent`. */
 async function summarise(job: Job, source: Source, spent: Spending): Promise<Attempt> {
   const { model, signal } = job;

@@ -5,10 +5,10 @@ import { messagesOf, readContext } from "../../sessions/context.ts";
 import type { CompactionEvent } from "../../sessions/events.ts";
 import type { Session } from "../../sessions/session.ts";
 import { withDefaults } from "../options.ts";
-import { contextTokens, textTokens } from "../tokens.ts";
+import { contextTokens, describeCost, textTokens } from "../tokens.ts";
 import type { RunOptions } from "../turn-context.ts";
 import { requestBudget } from "../window.ts";
-import { compact, describeCost, UNASKED_CALLS } from "./compact.ts";
+import { compact, UNASKED_CALLS } from "./compact.ts";
 import { Gauge } from "./gauge.ts";
 import type { Cost } from "./source.ts";
 

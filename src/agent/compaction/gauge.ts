@@ -2,15 +2,10 @@ import { messagesOf, type LiveContext } from "../../sessions/context.ts";
 import type { ContextMessage } from "../../sessions/events.ts";
 import type { Model } from "../model.ts";
 import { contextTokens } from "../tokens.ts";
-import { requestBudget } from "../window.ts";
+import { requestBudget, windowAfterOverflow } from "../window.ts";
 
-/** No model that can hold a conversation has a smaller one. */
-const SMALLEST_WINDOW = 4096;
 /** No tokenizer takes more than about one token for a byte. */
 const LARGEST_SCALE = 3;
-/** How OpenAI and vLLM, Anthropic, Gemini and llama.cpp state their limit. */
-const STATED_WINDOW =
-  /(?:length (?:is|of)|tokens >|context limit:[^>]*>|tokens allowed|context size) \(?(\d[\d,]{3,})/i;
 
 /** Says how full a model's window is: an estimate, corrected by what the provider has said. */
 export class Gauge {
@@ -58,15 +53,10 @@ export class Gauge {
     this.#excess = Math.floor(this.#excess * Math.min(share, 1));
   }
 
-  /**
-   * The provider refused about `tokens` as too many, with this `message`. Where that states no
-   * lower limit, the window is taken to be `share` of them. Returns whether it has become smaller.
-   */
+  /** See {@link windowAfterOverflow}. Returns whether the window has become smaller. */
   overflowed(tokens: number, message: string, share: number): boolean {
-    const stated = Number(STATED_WINDOW.exec(message)?.[1]?.replaceAll(",", ""));
     const before = this.window;
-    const believed = stated < tokens ? stated : Math.floor(tokens * share);
-    this.window = Math.min(before, Math.max(believed, SMALLEST_WINDOW));
+    this.window = Math.min(before, windowAfterOverflow(tokens, message, share));
     return this.window < before;
   }
 

@@ -5,6 +5,7 @@ import { messagesOf, readContext, type LiveContext } from "../../sessions/contex
 import type { Block, ContextMessage, SessionEvent } from "../../sessions/events.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Tuning } from "../options.ts";
+import { Evidence } from "../tools/files/evidence.ts";
 import type { RunOptions, TurnContext } from "../turn-context.ts";
 import type { Compactor } from "./automatic.ts";
 import { Gauge } from "./gauge.ts";
@@ -62,6 +63,7 @@ export class View {
   readonly #opening: Opening;
   readonly #gauge: Gauge;
   #compactor: Compactor | undefined;
+  #hasCompacted = false;
   /** The last step's private calls and results, which the log lacks and the model has yet to see. */
   #unlogged: ContextMessage[] = [];
 
@@ -96,10 +98,20 @@ export class View {
     this.#compactor ??= new Compactor(this.#context, this.#opening, this.#gauge);
     const logged = await this.#compactor.makeRoom(this.messages, trigger);
     if (!logged) return false;
+    // In a small window each read can set off a compaction, and if that always cleared the read, the
+    // model could never write. It has yet to see the last results, and gets these ones whole.
+    if (this.#hasCompacted) Evidence.carryOver(this.#context.session, outputsIn(logged.at(-1)));
+    this.#hasCompacted = true;
     const messages = [...logged, ...this.#unlogged];
     if (messages.at(-1)?.role !== "user") messages.push(CARRY_ON);
     this.#gauge.shrink(this.messages, messages);
     this.messages = messages;
     return true;
   }
+}
+
+function outputsIn(message: ContextMessage | undefined): string[] {
+  return (message?.content ?? []).flatMap((block) =>
+    block.type === "tool_result" ? block.output : [],
+  );
 }

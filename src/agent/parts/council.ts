@@ -1,13 +1,14 @@
+import { messageOf } from "../../base/errors.ts";
 import { noteOf } from "../../memory/note.ts";
 import type { Identity, Roster } from "../../memory/parts/roster.ts";
 import { textOf, type ContextMessage, type Floor, type Usage } from "../../sessions/events.ts";
 import { addUsage } from "../../sessions/state.ts";
-import { collectAnswer, retryProgress, type Answer } from "../answer.ts";
+import { collectAnswer, isOverflow, retryProgress, type Answer } from "../answer.ts";
 import { joined, privateText } from "../background.ts";
 import { glancingRequest } from "../request.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { TurnContext, Voice } from "../turn-context.ts";
-import { requestBudget } from "../window.ts";
+import { requestBudget, windowAfterOverflow } from "../window.ts";
 import { Peer } from "./peer.ts";
 import { personaOf } from "./persona.ts";
 import { FOCUS_TURNS, focused } from "./speaker.ts";
@@ -68,15 +69,9 @@ export class Council {
 
   /** One private call to the model as `peer`. Any tool calls in the answer are the caller's to run. */
   async ask(peer: Peer, task: string, tools: Tool[]): Promise<Answer> {
-    const { options, allowance } = this.context;
     const voice = this.voiceOf(peer, task, tools);
-    const first = glancingRequest(this.context, this.#conversation, voice, GLANCE_TOKENS);
     peer.readMail();
-    const messages = [...first.messages, ...peer.steps];
-    const request = { ...first, messages, toolsForbidden: allowance.isExceeded };
-    const answer = await collectAnswer(options.model, request, (output) => {
-      if (output.type === "retry") options.onProgress?.(retryProgress(output));
-    });
+    const answer = await this.#glance(voice, peer.steps, this.context.options.contextWindow);
 
     this.#unrecorded.calls++;
     peer.awaitsResults = false;
@@ -88,6 +83,21 @@ export class Council {
       peer.said(answer.content.filter(({ type }) => type !== "tool_call" || tools.length > 0));
     }
     return answer;
+  }
+
+  /** A draft is not worth a summary, so after an overflow it is shown less of the conversation. */
+  async #glance(voice: Voice, steps: ContextMessage[], window: number): Promise<Answer> {
+    const { options, allowance } = this.context;
+    const limits = { glance: GLANCE_TOKENS, window };
+    const { request, tokens } = glancingRequest(this.context, this.#conversation, voice, limits);
+    const messages = [...request.messages, ...steps];
+    const whole = { ...request, messages, toolsForbidden: allowance.isExceeded };
+    const answer = await collectAnswer(options.model, whole, (output) => {
+      if (output.type === "retry") options.onProgress?.(retryProgress(output));
+    });
+    if (!isOverflow(answer)) return answer;
+    const smaller = windowAfterOverflow(tokens, messageOf(answer.failure), 0.5);
+    return smaller < Math.min(window, tokens) ? this.#glance(voice, steps, smaller) : answer;
   }
 
   /** Puts what the private calls have cost, and nothing that they said, into the session's log. */

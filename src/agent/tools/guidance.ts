@@ -5,10 +5,13 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { joined } from "../background.ts";
 import type { TurnContext } from "../turn-context.ts";
+import { encodingOf } from "./files/text.ts";
 
 /** In each folder, the first of these that is there. */
 const NAMES = ["AGENTS.md", "CLAUDE.md"];
 const MOST_BYTES = 32 << 10;
+/** By byte order mark. Windows PowerShell saves text so. */
+const UTF_16: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
 export async function guidanceFor(context: TurnContext): Promise<string | undefined> {
   const { cwd, subfolder } = context.session.place;
@@ -56,9 +59,13 @@ function startOf(file: string, most: number): { text: string; isCut: boolean } {
     const stats = fstatSync(descriptor);
     if (!stats.isFile()) throw new Error("It is not a regular file.");
     const bytes = Buffer.alloc(Math.min(stats.size, most));
-    const length = readSync(descriptor, bytes);
+    const start = bytes.subarray(0, readSync(descriptor, bytes));
     // As a stream, so that a character that was cut in two is dropped.
-    const text = new TextDecoder().decode(bytes.subarray(0, length), { stream: true });
+    const unicode = new TextDecoder(UTF_16[start.toString("hex", 0, 2)]).decode(start, {
+      stream: true,
+    });
+    const isLatin = unicode.includes("\ufffd") && encodingOf(start) === "latin1";
+    const text = isLatin ? start.toString("latin1") : unicode;
     return { text, isCut: stats.size > most };
   } finally {
     closeSync(descriptor);

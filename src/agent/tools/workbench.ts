@@ -1,6 +1,7 @@
 import type { Workspace } from "../../workspace/workspace.ts";
 import { Gate } from "../permissions/gate.ts";
 import type { TurnContext } from "../turn-context.ts";
+import { environmentFor } from "./shell/environment.ts";
 
 const MOST_OUTPUT_CHARACTERS = 48_000;
 const LEAST_OUTPUT_CHARACTERS = 1000;
@@ -14,13 +15,18 @@ export interface Workbench {
   signal: AbortSignal;
   /** How many characters its result may have: at most about an eighth of the context window. */
   room: number;
+  /** What a command runs with. */
+  environment: Record<string, string>;
+  /** The keys that were kept out of it, which no result may show. */
+  secrets: string[];
 }
 
 export async function workbenchFor(context: TurnContext): Promise<Workbench> {
   const workspace = await context.workspace();
-  const { signal, contextWindow } = context.options;
+  const { signal, contextWindow, shellEnvironment } = context.options;
   const share = Math.min(contextWindow >> 1, MOST_OUTPUT_CHARACTERS);
   const room = Math.max(share, LEAST_OUTPUT_CHARACTERS);
   const gate = new Gate(context, workspace.root);
-  return { context, workspace, gate, cwd: context.session.place.cwd, signal, room };
+  const { cwd } = context.session.place;
+  return { context, workspace, gate, cwd, signal, room, ...environmentFor(shellEnvironment) };
 }

@@ -1,7 +1,7 @@
 import type { CompactReport } from "../../agent/compaction/explicit.ts";
 import { plural } from "../../base/text.ts";
 import type { Session } from "../../sessions/session.ts";
-import { describeCost, isConfirmed } from "../asking.ts";
+import { costNotice, isConfirmed } from "../asking.ts";
 import { usageError, type Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { retryNotice } from "../render/dream.ts";
@@ -48,9 +48,9 @@ export async function showCompact(
     signal,
     confirmCost(cost) {
       if (cli.screen && !cli.flags.yes)
-        return isConfirmed(cli, describeCost(cost), "Go ahead?", signal);
+        return isConfirmed(cli, costNotice(cost), "Go ahead?", signal);
       // With nobody to ask, having asked to compact is consent enough to a cost that is shown.
-      out.notice(describeCost(cost));
+      out.notice(costNotice(cost));
       return Promise.resolve(true);
     },
     onProgress(progress) {

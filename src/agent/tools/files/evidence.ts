@@ -2,27 +2,32 @@
 
 import { hash } from "node:crypto";
 import type { Session } from "../../../sessions/session.ts";
-import { messageTokens } from "../../tokens.ts";
-import type { TurnContext } from "../../turn-context.ts";
-import { requestBudget } from "../../window.ts";
 
 /** Of one version of one file. */
 export interface Knowledge {
   /** How many lines it has seen from the start, with no gap. `Infinity` once that is all. */
   lines: number;
-  /** Whether `read_file` has given it whole. */
+  /** Whether `read_file` has given it whole. Whatever takes that out of the context clears this. */
   wasShown: boolean;
 }
 
-/** Left for the instructions and the tools, when judging whether the context has been cut. */
-const RESERVED_TOKENS = 2000;
+interface Read {
+  output: string;
+  first: number;
+  last: number;
+  isWhole: boolean;
+}
+
+type Versioned = Knowledge & { version: string };
 
 const ledgers = new WeakMap<Session, Evidence>();
 
 /** Versions are told apart by content, since an edit may leave both size and time as they were. */
 export class Evidence {
   readonly #epoch: number;
-  readonly #files = new Map<string, Knowledge & { version: string }>();
+  readonly #files = new Map<string, Versioned>();
+  /** The digest of each file's latest read, and what that result alone tells. */
+  readonly #reads = new Map<string, { digest: string; known: Versioned }>();
 
   private constructor(epoch: number) {
     this.#epoch = epoch;
@@ -36,6 +41,16 @@ export class Evidence {
     return evidence;
   }
 
+  /** Just after a compaction: counts the reads that gave `outputs` as made since. */
+  static carryOver(session: Session, outputs: string[]): void {
+    const before = ledgers.get(session);
+    if (!before) return;
+    const evidence = Evidence.of(session);
+    const digests = new Set(outputs.map(digestOf));
+    for (const [file, { digest, known }] of before.#reads)
+      if (digests.has(digest)) evidence.#files.set(file, known);
+  }
+
   /** Whether any version of `file` is known. */
   has(file: string): boolean {
     return this.#files.has(file);
@@ -43,20 +58,24 @@ export class Evidence {
 
   get(file: string, bytes: Buffer): Knowledge | undefined {
     const known = this.#files.get(file);
-    return known?.version === hash("sha256", bytes) ? known : undefined;
+    return known?.version === digestOf(bytes) ? known : undefined;
   }
 
   set(file: string, bytes: Buffer, knowledge: Knowledge): void {
-    this.#files.set(file, { ...knowledge, version: hash("sha256", bytes) });
+    this.#files.set(file, { ...knowledge, version: digestOf(bytes) });
+  }
+
+  /** Adds a read that gave `output`, with the lines `first` to `last`, or `Infinity` for the end. */
+  addRead(file: string, bytes: Buffer, { output, first, last, isWhole }: Read): void {
+    const known = this.get(file, bytes) ?? { lines: 0, wasShown: false };
+    const version = digestOf(bytes);
+    const lines = first > known.lines + 1 ? known.lines : Math.max(known.lines, last);
+    this.#files.set(file, { version, lines, wasShown: known.wasShown || isWhole });
+    const alone = { version, lines: first === 1 ? last : 0, wasShown: isWhole };
+    this.#reads.set(file, { digest: digestOf(output), known: alone });
   }
 }
 
-/** Whether a result of `output` is in the context, and that is too small to have been trimmed. */
-export function isInView({ session, options }: TurnContext, output: string): boolean {
-  const messages = session.read().context();
-  const tokens = messages.reduce((sum, message) => sum + messageTokens(message), RESERVED_TOKENS);
-  if (tokens > requestBudget(options.contextWindow) / 2) return false;
-  return messages.some(({ content }) =>
-    content.some((block) => block.type === "tool_result" && block.output === output),
-  );
+function digestOf(content: Buffer | string): string {
+  return hash("sha256", content);
 }

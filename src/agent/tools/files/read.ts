@@ -3,11 +3,11 @@ import { look } from "../../../workspace/files.ts";
 import type { Workbench } from "../workbench.ts";
 import { refusal } from "../tool.ts";
 import type { Inputs } from "../workspace-tools.ts";
-import { Evidence, isInView } from "./evidence.ts";
+import { Evidence } from "./evidence.ts";
 import { locate, type Located } from "./locate.ts";
+import { isBinary, shownText } from "./text.ts";
 
 const MOST_LINES = 2000;
-const BINARY_SNIFF_BYTES = 8000;
 
 export function readFile(
   bench: Workbench,
@@ -26,24 +26,25 @@ export function readFile(
       : `[A binary file of ${bytes.length} bytes.]`;
   }
 
-  const { text, last, total, isCut } = pageOf(bytes, offset, limit ?? MOST_LINES, bench.room);
+  const shown = Buffer.from(shownText(bytes, bench.secrets));
+  const { text, last, total, isCut } = pageOf(shown, offset, limit ?? MOST_LINES, bench.room);
   if (offset > total) throw refusal(`${name} ends at line ${total}.`);
-  const known = evidence.get(file, bytes) ?? { lines: 0, wasShown: false };
   const isWhole = offset === 1 && last === total && !isCut;
   // Asking for a range always gets it, so a model that has lost track has a way to see the file.
-  if (isWhole && limit === undefined && known.wasShown && isInView(bench.context, text))
-    return `[${name} is unchanged since you last read it. That result above still holds.]`;
+  // The note can outlast the result that it speaks of, since a compaction takes the oldest first.
+  if (isWhole && limit === undefined && evidence.get(file, bytes)?.wasShown)
+    return `[${name} is unchanged since you last read it. If that result is no longer above in full, read it again.]`;
 
-  const reached = offset > known.lines + 1 ? 0 : last === total ? Infinity : last;
-  const lines = Math.max(known.lines, reached);
-  evidence.set(file, bytes, { lines, wasShown: known.wasShown || isWhole });
-  if (isWhole) return text;
   const notes = [
     `Lines ${offset}-${last} of ${total}.`,
     isCut && "That line is too long to show in full.",
     last < total && `Read on with offset ${last + 1}.`,
   ];
-  return `${text}${text.endsWith("\n") ? "" : "\n"}[${notes.filter(Boolean).join(" ")}]`;
+  const footer = `${text.endsWith("\n") ? "" : "\n"}[${notes.filter(Boolean).join(" ")}]`;
+  const output = isWhole ? text : text + footer;
+  const reached = last === total ? Infinity : last;
+  evidence.addRead(file, bytes, { output, first: offset, last: reached, isWhole });
+  return output;
 }
 
 /** The bytes of a regular file, or null if nothing is there. */
@@ -53,10 +54,6 @@ export function contentOf({ workspace }: Workbench, { path, name }: Located): Bu
   const kind = found.entry?.kind;
   if (kind === "folder" || kind === "link") throw refusal(`${name} is a ${kind}, not a file.`);
   return found.bytes ?? null;
-}
-
-export function isBinary(bytes: Buffer): boolean {
-  return bytes.subarray(0, BINARY_SNIFF_BYTES).includes(0);
 }
 
 /** As many whole lines from `first` as fit in `room` bytes, or else the start of that one line. */

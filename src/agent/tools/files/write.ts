@@ -9,6 +9,7 @@ import type { Inputs } from "../workspace-tools.ts";
 import { Evidence, type Knowledge } from "./evidence.ts";
 import { isSensitive, locate, type Located } from "./locate.ts";
 import { contentOf } from "./read.ts";
+import { encode, encodingOf, standInFor } from "./text.ts";
 
 /** A file that may be written, as it is now. */
 interface Target extends Located {
@@ -22,7 +23,13 @@ export async function writeFile(bench: Workbench, input: Inputs["write_file"]): 
   const { name, before, lines } = target;
   if (lines !== Infinity)
     throw refusal(`You have read only part of ${name}. Read the rest, or use edit_file.`);
-  const after = Buffer.from(input.content);
+  const standIn = before && standInFor(before, input.content, bench.secrets);
+  if (standIn) {
+    throw refusal(
+      `${standIn} stands for a part of ${name} that you were not shown, and which would be lost. Use edit_file.`,
+    );
+  }
+  const after = (before && encode(input.content, encodingOf(before))) ?? Buffer.from(input.content);
   if (before?.equals(after)) return `${name} already has that content.`;
   await save(bench, { tool: "write_file", input }, target, after);
   return `${before ? "Replaced" : "Created"} ${name}, ${plural(after.length, "byte")}.`;
@@ -36,6 +43,12 @@ export async function editFile(bench: Workbench, input: Inputs["edit_file"]): Pr
 
   // One character to a byte, so that the rest of the file stays as it is, whatever its encoding.
   const text = before.toString("latin1");
+  const encoding = encodingOf(before);
+  const bytewise = (part: string) => {
+    const bytes = encode(part, encoding);
+    if (!bytes) throw refusal(`${name} is not UTF-8, so an edit can use only Latin-1 characters.`);
+    return bytes.toString("latin1");
+  };
   const [old, replacement] = inStyleOf(text, bytewise(input.old), bytewise(input.new));
   const pieces = text.split(old);
   const count = pieces.length - 1;
@@ -68,7 +81,7 @@ function targetOf(bench: Workbench, given: string): Target {
     throw refusal(
       evidence.has(file)
         ? `${name} has changed since you read it. Read it again first.`
-        : `${name} exists, and you have not read it. Read it first.`,
+        : `${name} exists, and you have not read it, or not since the context was shortened. Read it first; for an edit, a few lines will do.`,
     );
   }
   // A file is replaced by renaming another over it, which its own permissions would not stop.
@@ -97,10 +110,6 @@ async function save(
   // An edit may have moved the lines of a file that is known only in part.
   const known = { lines: lines === Infinity ? lines : 0, wasShown: false };
   Evidence.of(context.session).set(file, after, known);
-}
-
-function bytewise(text: string): string {
-  return Buffer.from(text).toString("latin1");
 }
 
 /** Models write LF where a file has CRLF. An `old` that spells out CR is taken at its word. */

@@ -6,7 +6,7 @@ import { plural } from "../../../base/text.ts";
 import { onDisk, shownPath, type RawPath } from "../../../workspace/paths.ts";
 import type { Workbench } from "../workbench.ts";
 import { locate } from "../files/locate.ts";
-import { isBinary } from "../files/read.ts";
+import { isBinary, shownText } from "../files/text.ts";
 import { refusal } from "../tool.ts";
 import type { Inputs } from "../workspace-tools.ts";
 import { Matcher, type Hit } from "./matcher.ts";
@@ -47,7 +47,7 @@ export async function grep(bench: Workbench, input: Inputs["grep"]): Promise<str
     let [batch, size] = [new Map<RawPath, string>(), 0];
     for await (const { path, below } of walk(bench, start, signal)) {
       if (!wanted.match(below)) continue;
-      const text = textOf(onDisk(bench.workspace.root, path));
+      const text = textOf(onDisk(bench.workspace.root, path), bench.secrets);
       if (text === undefined) unread++;
       if (!text) continue;
       batch.set(path, text);
@@ -109,7 +109,7 @@ function expressionOf({ pattern, ignore_case }: Inputs["grep"]): RegExp {
 }
 
 /** Empty for what is not a text file, and `undefined` for one that cannot be searched. */
-function textOf(file: string | Buffer): string | undefined {
+function textOf(file: string | Buffer, secrets: string[]): string | undefined {
   let descriptor: number;
   try {
     descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
@@ -121,7 +121,7 @@ function textOf(file: string | Buffer): string | undefined {
     if (!stats.isFile()) return "";
     if (stats.size > LARGEST_SEARCHED_BYTES) return undefined;
     const bytes = readFileSync(descriptor);
-    return isBinary(bytes) ? "" : bytes.toString().replace(/^\ufeff/, "");
+    return isBinary(bytes) ? "" : shownText(bytes, secrets).replace(/^\ufeff/, "");
   } finally {
     closeSync(descriptor);
   }

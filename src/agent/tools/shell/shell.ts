@@ -4,27 +4,25 @@ import type { Workbench } from "../workbench.ts";
 import { runCheckpointed } from "../checkpointed.ts";
 import { refusal } from "../tool.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type Inputs } from "../workspace-tools.ts";
-import { environmentFor } from "./environment.ts";
+import { conceal } from "./environment.ts";
 import { Excerpt } from "./excerpt.ts";
 import { runInGroup, type Ending } from "./process-group.ts";
 
 const MOST_OUTPUT_BYTES = 30_000;
 
 export async function shell(bench: Workbench, input: Inputs["shell"]): Promise<string> {
-  const { context, gate, cwd, signal, room } = bench;
+  const { context, gate, cwd, signal, room, environment, secrets } = bench;
   const { command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS } = input;
   if (!existsSync(cwd)) throw refusal(`The working directory, ${cwd}, no longer exists.`);
   await gate.authorize({ kind: "shell", tool: "shell", input, command, cwd });
 
-  const { environment, secrets } = environmentFor(context.options.shellEnvironment);
   const excerpt = new Excerpt(Math.min(room, MOST_OUTPUT_BYTES));
   const onOutput = (bytes: Buffer) => excerpt.add(bytes);
   const ending = await runCheckpointed(context, "shell", () =>
     runInGroup({ command, cwd, environment, timeoutMs: seconds * 1000, signal, onOutput }),
   );
 
-  // A command can still come by a key, as from a file. It must not reach the store.
-  const output = secrets.reduce((text, key) => text.replaceAll(key, "[key]"), excerpt.toString());
+  const output = conceal(excerpt.toString(), secrets);
   if (ending !== 0) throw refusal(`${describe(ending, seconds)}\n${output}`);
   return output.trim() === "" ? "[It succeeded, with no output.]" : output;
 }
