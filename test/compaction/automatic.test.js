@@ -201,6 +201,18 @@ describe("a history far larger than the window", () => {
     expect([eventsOf(session), model.requests]).toEqual([before, []]);
   });
 
+  test("is interrupted, not refused, by an abort at the question", async () => {
+    for (const start of [
+      run,
+      (model, options) => reverie.compact(session, { model, ...options }),
+    ]) {
+      const cancel = new AbortController();
+      const confirmCost = async () => (cancel.abort(), false);
+      const options = { contextWindow: 8000, signal: cancel.signal, confirmCost };
+      await expect(start(twoFaced(), options)).rejects.toEqual(failure("INTERRUPTED"));
+    }
+  });
+
   test("is summarised in pieces that fit and miss nothing, at the cost that was agreed", async () => {
     const asked = [];
     const model = twoFaced({ summarise: (_, count) => `piece ${count}.` });

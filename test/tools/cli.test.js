@@ -80,12 +80,13 @@ onLinux("run shows all of a command, ignores earlier keys, and keeps an always",
   expect(await machine.json(["permissions"])).toEqual([]);
 });
 
-onLinux("Ctrl+C at run's question interrupts the turn", async () => {
-  const { machine, has } = await machineCalling(write("f"));
+onLinux("Ctrl+C at run's question interrupts the turn, and no later call is named", async () => {
+  const { machine, has } = await machineCalling(write("f"), shell("touch later"));
   const terminal = openTerminal(machine, ["run", "go"]);
   await terminal.shows(QUESTION);
   terminal.press("\u0003");
-  expect([(await terminal.done).status, has("f")]).toEqual([130, false]);
+  const { status, stdout } = await terminal.done;
+  expect([status, has("f"), stdout.includes("later")]).toEqual([130, false, false]);
 });
 
 onLinux(

@@ -8,7 +8,7 @@ import type { Session } from "../../sessions/session.ts";
 import { contextTokens, describeCost } from "../tokens.ts";
 import type { RunOptions, TurnContext } from "../turn-context.ts";
 import { fitToBudget } from "../window.ts";
-import { compact, UNASKED_CALLS } from "./compact.ts";
+import { compact, interruptedCompaction, UNASKED_CALLS } from "./compact.ts";
 import type { Gauge } from "./gauge.ts";
 import { planCompaction, type Occasion } from "./plan.ts";
 import { costOf, type Cost } from "./source.ts";
@@ -125,8 +125,9 @@ function isPaused({ failures: { count, turnsSince } }: LiveContext): boolean {
   return count > 0 && turnsSince < Math.min(2 ** count, LONGEST_PAUSE_TURNS);
 }
 
-async function requireConsent(session: Session, cost: Cost, { confirmCost }: RunOptions) {
+async function requireConsent(session: Session, cost: Cost, { confirmCost, signal }: RunOptions) {
   if (await confirmCost?.(cost)) return;
+  if (signal?.aborted) throw interruptedCompaction();
   const message = `This conversation is far larger than the model's window. Summarising it takes ${describeCost(cost)}.`;
   throw new ReverieError("UNSAFE", message, {
     hint: `To go ahead, run \`reverie compact --resume ${session.summary().handle}\` and send the prompt again.`,

@@ -95,6 +95,12 @@ export async function compact(job: Job): Promise<Outcome> {
   }
 }
 
+export function interruptedCompaction(): ReverieError {
+  return new ReverieError("INTERRUPTED", "The compaction was interrupted.", {
+    hint: "The context is as it was.",
+  });
+}
+
 /** Rolls one summary forward through the pieces, and adds what that costs to `spent`. */
 async function summarise(job: Job, source: Source, spent: Spending): Promise<Attempt> {
   const { model, signal } = job;

@@ -8,7 +8,7 @@ import { withDefaults } from "../options.ts";
 import { contextTokens, describeCost, textTokens } from "../tokens.ts";
 import type { RunOptions } from "../turn-context.ts";
 import { requestBudget } from "../window.ts";
-import { compact, UNASKED_CALLS } from "./compact.ts";
+import { compact, interruptedCompaction, UNASKED_CALLS } from "./compact.ts";
 import { Gauge } from "./gauge.ts";
 import type { Cost } from "./source.ts";
 
@@ -45,6 +45,7 @@ export async function compactSession(
   checkInstructions(instructions ?? "", contextWindow);
   const approve = async (cost: Cost) => {
     if (cost.calls <= UNASKED_CALLS || !confirmCost || (await confirmCost(cost))) return;
+    if (options.signal?.aborted) throw interruptedCompaction();
     throw new ReverieError("UNSAFE", `Nothing was compacted: it takes ${describeCost(cost)}.`, {
       hint: "Run `reverie compact --yes` to go ahead.",
       details: { cost },
@@ -93,11 +94,5 @@ function checkInstructions(instructions: string, window: number): void {
   if (textTokens(instructions) <= requestBudget(window) / 8) return;
   throw new ReverieError("TOO_LARGE", "The instructions for the summary are too long.", {
     hint: "Say in a few sentences what it should keep.",
-  });
-}
-
-function interruptedCompaction(): ReverieError {
-  return new ReverieError("INTERRUPTED", "The compaction was interrupted.", {
-    hint: "The context is as it was.",
   });
 }

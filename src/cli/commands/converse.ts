@@ -69,8 +69,10 @@ async function runOnce(cli: Invocation, words: string[]): Promise<void> {
         });
         out.jsonLine({ type: "result", ...result });
       } else {
-        const result = await showAnswer(out, (onProgress) =>
-          conversation.send(prompt, { ...options, signal, onProgress }),
+        const result = await showAnswer(
+          out,
+          (onProgress) => conversation.send(prompt, { ...options, signal, onProgress }),
+          signal,
         );
         out.result(result, () => []);
       }

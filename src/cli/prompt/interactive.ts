@@ -42,7 +42,11 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
       try {
         const signal = AbortSignal.any([turn.signal, ending]);
         if (await runSlashCommand({ cli, conversation, leave, suggest, signal }, prompt)) continue;
-        await showAnswer(out, (onProgress) => conversation.send(prompt, { signal, onProgress }));
+        await showAnswer(
+          out,
+          (onProgress) => conversation.send(prompt, { signal, onProgress }),
+          signal,
+        );
         out.write("\n");
         conversation.dreams.startIfDue();
       } catch (error) {

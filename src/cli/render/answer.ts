@@ -17,6 +17,7 @@ const LIMITS = {
 export async function showAnswer(
   out: Output,
   turn: (onProgress: (progress: TurnProgress) => void) => Promise<TurnResult>,
+  signal?: AbortSignal,
 ): Promise<TurnResult> {
   let last = "\n";
   const print = (text: string) => {
@@ -25,7 +26,7 @@ export async function showAnswer(
     last = text;
   };
   const endLine = () => print(last.endsWith("\n") ? "" : "\n");
-  const reportTools = toolReporter(out);
+  const reportTools = toolReporter(out, signal);
 
   try {
     const result = await turn((progress) => {

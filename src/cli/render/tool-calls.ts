@@ -6,9 +6,9 @@ const LONGEST_LINE = 160;
 
 /**
  * Takes a turn's messages, and names each call as it starts. Calls run one after another, so that
- * is when the one before has its result. A call that fails gets a second line.
+ * is when the one before has its result, unless `signal` has aborted. A call that fails gets a second line.
  */
-export function toolReporter(out: Output): (message: Message) => void {
+export function toolReporter(out: Output, signal?: AbortSignal): (message: Message) => void {
   let waiting: ToolCallBlock[] = [];
   return ({ role, content }) => {
     if (role !== "tool") waiting = content.filter((block) => block.type === "tool_call");
@@ -17,7 +17,8 @@ export function toolReporter(out: Output): (message: Message) => void {
       out.notice(oneLine(`↳ ${block.output.split("\n", 1).join()}`, LONGEST_LINE));
     }
     const next = waiting.shift();
-    if (next) out.notice(oneLine(`· ${next.name} ${subjectOf(next)}`, LONGEST_LINE));
+    if (next && !signal?.aborted)
+      out.notice(oneLine(`· ${next.name} ${subjectOf(next)}`, LONGEST_LINE));
   };
 }
 
