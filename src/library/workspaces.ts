@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import type { Projects } from "../projects/projects.ts";
+import { drivenSessions } from "../sessions/ownership.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Store } from "../store/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -29,6 +30,7 @@ export class Workspaces {
     const { Workspace } = await import("../workspace/workspace.ts");
     const { root, checkout } = this.#projects.locate(place.cwd);
     const userHome = this.#userHome ?? homedir();
-    return new Workspace(this.#store, { root, checkout, home: this.#home, userHome });
+    const driven = () => drivenSessions(this.#store);
+    return new Workspace(this.#store, { root, checkout, home: this.#home, userHome, driven });
   }
 }

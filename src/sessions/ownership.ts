@@ -64,8 +64,12 @@ function drivenBy(id: string, { pid, host, since, presence }: Driver): ReverieEr
   });
 }
 
+/** The ids of the sessions that have a driver. */
+export async function drivenSessions(store: Store): Promise<string[]> {
+  return [...(await store.claims(CLAIMS).holders()).keys()];
+}
+
 /** The refs of the turns that drivers may have in progress, which will soon be gone. */
 export async function livePendingRefs(store: Store): Promise<string[]> {
-  const drivers = await store.claims(CLAIMS).holders();
-  return [...drivers.keys()].map((id) => PENDING_REFS + id);
+  return (await drivenSessions(store)).map((id) => PENDING_REFS + id);
 }

@@ -2,8 +2,14 @@
 
 import type { Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
-import { changesIn, CHECKPOINT_REFS, checkpointsFrom, type Checkpoint } from "./checkpoints.ts";
-import { changesBetween, isFolder, keyOf, type PathChange } from "./entries.ts";
+import {
+  changesIn,
+  CHECKPOINT_REFS,
+  checkpointsFrom,
+  checkpointsOf,
+  type Checkpoint,
+} from "./checkpoints.ts";
+import { changesBetween, involvesFile, keyOf, type PathChange } from "./entries.ts";
 import { ancestorsOf, type RawPath } from "./paths.ts";
 import type { Snapshot } from "./scan/snapshot.ts";
 
@@ -15,15 +21,17 @@ export function chainsIn(store: Store): Chains {
 }
 
 /**
- * Leaves out what either scan skipped: a file that was ignored before and is not now is not new.
+ * Leaves out what the first scan skipped: a file that was ignored before and is not now is not new.
+ * One that only the second skipped counts as deleted, so that a rewind still has what it held.
  * It also leaves out just what another session wrote, and contests whatever else both touched.
  */
 export function attribute(
   store: Store,
-  { before, after }: { before: Snapshot; after: Snapshot },
+  before: Snapshot,
+  after: Oid | undefined,
   others: Checkpoint[],
 ): { changes: PathChange[]; contested: RawPath[] } {
-  const unknown = new Set([...before.skipped, ...after.skipped].map(({ path }) => path));
+  const unknown = new Set(before.skipped.map(({ path }) => path));
   const theirs = new Map<RawPath, PathChange & { isCertain: boolean }>();
   for (const other of others) {
     for (const change of changesIn(store, other)) {
@@ -34,12 +42,12 @@ export function attribute(
   }
 
   const contested: RawPath[] = [];
-  const changes = [...changesBetween(store, before.tree, after.tree)].filter((change) => {
+  const changes = [...changesBetween(store, before.tree, after)].filter((change) => {
     const { path } = change;
     if ([...ancestorsOf(path), path].some((part) => unknown.has(part))) return false;
     const their = theirs.get(path);
     // A folder holds nothing to lose, and what is in it must be able to hang from it.
-    if (!their || isFolder(change.before) || isFolder(change.after)) return true;
+    if (!their || !involvesFile(change)) return true;
     const isSame =
       keyOf(their.before) === keyOf(change.before) && keyOf(their.after) === keyOf(change.after);
     if (their.isCertain && isSame) return false;
@@ -47,6 +55,14 @@ export function attribute(
     return true;
   });
   return { changes, contested };
+}
+
+/** Whether another of the `driven` sessions has a command running in `root`. */
+export function isShared(store: Store, driven: string[], { session, root }: Checkpoint): boolean {
+  return driven.some((other) => {
+    const [latest] = other === session ? [] : checkpointsOf(store, other);
+    return latest?.skipped !== undefined && latest.session === other && latest.root === root;
+  });
 }
 
 /** What other sessions have finished doing in `root` since `earlier`, oldest first. */

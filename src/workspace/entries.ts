@@ -37,6 +37,16 @@ export function isFolder(entry: Entry | null | undefined): boolean {
   return entry?.kind === "folder";
 }
 
+/** Whether it has content to lose, as a link has too. */
+export function isFile(entry: Entry | null | undefined): boolean {
+  return !!entry && entry.kind !== "folder";
+}
+
+/** Folders hold nothing of their own, so changes to them alone are not counted or shown. */
+export function involvesFile({ before, after }: PathChange): boolean {
+  return isFile(before) || isFile(after);
+}
+
 /** `tree` is for a folder. Git refuses or acts on some names, so any odd byte is escaped. */
 export function treeEntry(name: RawPath, entry: Entry, tree?: Oid): TreeEntry {
   const escape = (byte: string) => `%${byte.charCodeAt(0).toString(16).padStart(2, "0")}`;

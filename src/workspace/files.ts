@@ -3,6 +3,7 @@
 import {
   closeSync,
   constants,
+  existsSync,
   fchmodSync,
   fchownSync,
   fstatSync,
@@ -12,6 +13,7 @@ import {
   openSync,
   readFileSync,
   readlinkSync,
+  realpathSync,
   renameSync,
   rmdirSync,
   rmSync,
@@ -27,6 +29,11 @@ import { ancestorsOf, onDisk, shownPath, type RawPath } from "./paths.ts";
 
 /** `unsaved` says why something is there that the store cannot hold. */
 export type Found = { entry: Entry | null; bytes?: Buffer } | { unsaved: string };
+
+/** Whether `root` is still a real folder. Nothing below it is safe to touch once a link leads there. */
+export function isInPlace(root: string): boolean {
+  return existsSync(`${root}/`) && realpathSync(root) === root;
+}
 
 /** A path that leads through a link or a file is absent. */
 export function look(root: string, path: RawPath): Found {

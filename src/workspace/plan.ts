@@ -1,11 +1,12 @@
 /** What it takes to undo a run of checkpoints, and what stands in the way. It only reads. */
 
 import { readdirSync } from "node:fs";
+import { ReverieError } from "../base/errors.ts";
 import { compareText } from "../base/text.ts";
 import type { ObjectReader } from "../store/objects/object.ts";
 import { changesIn, type Checkpoint } from "./checkpoints.ts";
-import { FOLDER, isFolder, keyOf, type Entry, type PathChange } from "./entries.ts";
-import { look } from "./files.ts";
+import { FOLDER, isFile, isFolder, keyOf, type Entry, type PathChange } from "./entries.ts";
+import { isInPlace, look } from "./files.ts";
 import { ancestorsOf, onDisk, type RawPath } from "./paths.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -31,6 +32,17 @@ interface Trail {
 /** `checkpoints` are oldest first. */
 export function planUndo(workspace: Workspace, checkpoints: readonly Checkpoint[]): Plan {
   const trails = trailsOf(workspace.store, checkpoints);
+  if (trails.size > 0 && !isInPlace(workspace.root)) {
+    throw new ReverieError("UNSAFE", `${workspace.root} is gone, or has become a link.`, {
+      hint: "Make that folder again, resume where its files are now, or use --only conversation.",
+    });
+  }
+  for (const [path, trail] of trails) {
+    if (!isUndone(trail)) continue;
+    // With nothing of the session's left there, a later change is wholly someone else's to keep.
+    const found = look(workspace.root, path);
+    if ("unsaved" in found || keyOf(found.entry) !== trail.last) trails.delete(path);
+  }
   const targets = consistentTargets(trails);
   const steps = new Map<RawPath, PathChange>();
   const conflicts = new Set<RawPath>();
@@ -47,11 +59,13 @@ export function planUndo(workspace: Workspace, checkpoints: readonly Checkpoint[
     }
     const { entry: current } = found;
     if (keyOf(current) === keyOf(target)) return true;
-    if (isFolder(current) && !empty(path, target !== null)) return false;
+    const mustGo = isFile(target) || isBelowFile(targets, path);
+    if (isFolder(current) && !empty(path, mustGo)) return false;
     steps.set(path, { path, before: current, after: target });
 
     const trail = trails.get(path);
-    const isOwn = trail?.last === keyOf(current) && !trail.isMixed;
+    const isDisplaced = isFile(trail?.target) && !isFile(target);
+    const isOwn = trail?.last === keyOf(current) && !trail.isMixed && !isDisplaced;
     // Making or removing an empty folder loses nothing.
     const isHarmless = current ? isFolder(current) && !target : isFolder(target);
     if (!isOwn && !isHarmless) conflicts.add(path);
@@ -96,6 +110,7 @@ function trailsOf(reader: ObjectReader, checkpoints: readonly Checkpoint[]): Map
         seen: new Map(),
       };
       trails.set(path, trail);
+      if (isUndone(trail)) trail.target = before;
       // Whoever put the path back as it first was has left nothing of their own in it.
       const wasMixed = from !== keyOf(trail.target) && (trail.isMixed || from !== trail.last);
       trail.seen.set(from, wasMixed);
@@ -109,6 +124,11 @@ function trailsOf(reader: ObjectReader, checkpoints: readonly Checkpoint[]): Map
   return trails;
 }
 
+/** Whether the session has itself put the path back as it found it. Its story then starts afresh. */
+function isUndone({ target, last }: Trail): boolean {
+  return last === keyOf(target);
+}
+
 /**
  * Each path goes back to how the session first found it. If others changed folders in between,
  * those states may not fit together: a file then wins over whatever was later below it.
@@ -116,11 +136,13 @@ function trailsOf(reader: ObjectReader, checkpoints: readonly Checkpoint[]): Map
 function consistentTargets(trails: Map<RawPath, Trail>): Map<RawPath, Entry | null> {
   const targets = new Map<RawPath, Entry | null>();
   for (const path of [...trails.keys()].sort()) {
-    const ancestors = ancestorsOf(path);
-    const isBelowFile = ancestors.some((folder) => !isFolder(targets.get(folder) ?? FOLDER));
-    const target = isBelowFile ? null : (trails.get(path)?.target ?? null);
-    for (const folder of target ? ancestors : []) targets.set(folder, FOLDER);
+    const target = isBelowFile(targets, path) ? null : (trails.get(path)?.target ?? null);
+    for (const folder of target ? ancestorsOf(path) : []) targets.set(folder, FOLDER);
     targets.set(path, target);
   }
   return targets;
+}
+
+function isBelowFile(targets: ReadonlyMap<RawPath, Entry | null>, path: RawPath): boolean {
+  return ancestorsOf(path).some((folder) => isFile(targets.get(folder)));
 }

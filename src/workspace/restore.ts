@@ -4,7 +4,6 @@
  * found while nobody holds the lock is of a restore that was killed, which is then rolled back.
  */
 
-import { existsSync } from "node:fs";
 import { explainSystemError, hasCode, messageOf, ReverieError } from "../base/errors.ts";
 import { readDocument, writeDocument } from "../store/document.ts";
 import type { Draft } from "../store/draft.ts";
@@ -18,7 +17,7 @@ import {
   type Occasion,
 } from "./checkpoints.ts";
 import { isFolder, keyOf, sideOf, type Entry, type PathChange } from "./entries.ts";
-import { look, put, remove, sweep } from "./files.ts";
+import { isInPlace, look, put, remove, sweep } from "./files.ts";
 import { RESTORING_REF } from "./intent.ts";
 import { shownPath, type RawPath } from "./paths.ts";
 import type { Plan } from "./plan.ts";
@@ -52,11 +51,10 @@ export async function restore(
   const { store, root } = workspace;
   // The store holds the rest already, as what the session itself left there.
   const foreign = store.bulk();
-  for (const path of conflicts) {
+  const inConflict = new Set(conflicts);
+  for (const { path, before } of steps.filter((step) => inConflict.has(step.path))) {
     const found = look(root, path);
-    const step = steps.find((one) => one.path === path);
-    if ("unsaved" in found || keyOf(found.entry) !== keyOf(step?.before ?? null))
-      throw changedMeanwhile(path);
+    if ("unsaved" in found || keyOf(found.entry) !== keyOf(before)) throw changedMeanwhile(path);
     if (found.bytes) foreign.write("blob", found.bytes);
     await foreign.flushIfFull();
   }
@@ -86,7 +84,7 @@ async function rollBack(store: Store, checkpoint: Checkpoint): Promise<void> {
   const { root, id, commit } = checkpoint;
   // The commit that records the outcome may have been made although its sync failed.
   if (!store.ref(RESTORING_REF)) return;
-  const steps = existsSync(root) ? changesIn(store, checkpoint) : [];
+  const steps = isInPlace(root) ? changesIn(store, checkpoint) : [];
   for (const { path } of steps) sweep(root, path, id);
   const reversed = steps.map(({ path, before, after }) => ({ path, before: after, after: before }));
   apply(store, checkpoint, reversed, (path, error) => {

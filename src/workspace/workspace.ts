@@ -5,7 +5,7 @@ import { shortId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { hashObject } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
-import { attribute, chainsIn, othersSince } from "./attribution.ts";
+import { attribute, chainsIn, isShared, othersSince, type Chains } from "./attribution.ts";
 import {
   addCheckpoint,
   amendCheckpoint,
@@ -23,7 +23,8 @@ import {
   type Entry,
   type PathChange,
 } from "./entries.ts";
-import { look, put } from "./files.ts";
+import { isInPlace, look, put } from "./files.ts";
+import { recoverRestore } from "./intent.ts";
 import { ancestorsOf, isInGitFolder, isWithin, rawPath, shownPath, type RawPath } from "./paths.ts";
 import { Scanner, type ScanOptions } from "./scan/scanner.ts";
 import type { Snapshot, Unscanned } from "./scan/snapshot.ts";
@@ -36,6 +37,8 @@ export interface WorkspaceOptions {
   /** reverie's own. */
   home: string;
   userHome: string;
+  /** The ids of the sessions that some process has open. None unless given. */
+  driven?: () => Promise<string[]>;
 }
 
 /** The files that a session works on. Whatever it changes in them is saved first. */
@@ -43,9 +46,10 @@ export class Workspace {
   readonly store: Store;
   readonly root: string;
   readonly checkout: string;
-  /** Where reverie's home is, if that is below the root. */
+  /** Where reverie's home is, if that is below the root. Empty if all of the root is reverie's. */
   readonly excluded: RawPath | undefined;
   readonly #scanner: Scanner | Unscanned;
+  readonly #driven: WorkspaceOptions["driven"];
 
   /** The store must exist. */
   constructor(store: Store, { root, checkout, userHome, ...options }: WorkspaceOptions) {
@@ -53,13 +57,15 @@ export class Workspace {
     this.store = store;
     this.root = root;
     this.checkout = checkout;
-    this.excluded = isWithin(home, root) ? rawPath(relative(root, home)) : undefined;
+    this.#driven = options.driven;
+    if (isWithin(root, realpathSync(store.gitDir))) this.excluded = "";
+    else if (isWithin(home, root)) this.excluded = rawPath(relative(root, home));
     const holdsHome = existsSync(userHome) && isWithin(realpathSync(userHome), root);
     const cacheFolder = join(home, "index", "workspaces");
-    this.#scanner =
-      root === parse(root).root || holdsHome || root === home
-        ? { unscanned: `${root} is too wide a folder to checkpoint` }
-        : new Scanner({ store, root, excluded: this.excluded, cacheFolder });
+    if (this.excluded === "") this.#scanner = { unscanned: `${root} is reverie's own folder` };
+    else if (root === parse(root).root || holdsHome)
+      this.#scanner = { unscanned: `${root} is too wide a folder to checkpoint` };
+    else this.#scanner = new Scanner({ store, root, excluded: this.excluded, cacheFolder });
   }
 
   /** Why a tool may not write `path`, if it may not. */
@@ -154,12 +160,14 @@ export class Workspace {
         store.now(),
       ),
     );
-    return () => this.#close(open, () => othersSince(store, chains, open));
+    return () => this.#close(open, chains);
   }
 
   /** Ends the checkpoint of a command whose process died. Anyone may have made its changes. */
   async closeInterrupted(session: string): Promise<void> {
     const [latest] = checkpointsOf(this.store, session);
+    // A rollback that failed is owed to the end of the chain, so nothing may be added before it.
+    if (latest?.by === "restore") await recoverRestore(this.store);
     if (latest?.skipped) await this.#close({ ...latest, session }, undefined);
   }
 
@@ -173,30 +181,42 @@ export class Workspace {
     return { ...occasion, id: shortId("chk"), by, root, checkout, unprotected: [], contested: [] };
   }
 
-  /** Without `others`, every change is contested. */
-  async #close(open: Checkpoint, others: (() => Checkpoint[]) | undefined): Promise<Checkpoint> {
+  /** `chains` are from when the command began. Without them, every change is contested. */
+  async #close(open: Checkpoint, chains: Chains | undefined): Promise<Checkpoint> {
     const { store } = this;
     if (!open.before || !open.skipped) return open;
     const before = { tree: open.before, skipped: open.skipped };
-    const after = this.holds(open)
-      ? await this.#scan({ since: before }).catch((error: unknown) => ({
-          unscanned: `The workspace could not be scanned (${messageOf(error)})`,
-        }))
-      : { unscanned: `${open.root} is no longer this session's workspace` };
+    const after = await this.#rescan(open, before);
     if ("unscanned" in after) {
       const lost = { skipped: undefined, unprotected: wholeWorkspace(after.unscanned) };
       return store.transact((draft) => amendCheckpoint(draft, open, lost));
     }
-    const { changes, contested } = attribute(store, { before, after }, others?.() ?? []);
+    // Asked first, so that a command that ends just now is seen in one way or the other.
+    const isAlone = chains && !isShared(store, (await this.#driven?.()) ?? [], open);
+    const others = chains ? othersSince(store, chains, open) : [];
+    const { changes, contested } = attribute(store, before, after.tree, others);
     return store.transact((draft) =>
       amendCheckpoint(draft, open, {
         before: sideOf(draft, changes, "before"),
         after: sideOf(draft, changes, "after"),
         skipped: undefined,
         unprotected: unprotectedBetween(before.skipped, after.skipped),
-        contested: others ? contested : changes.map(({ path }) => path),
+        contested: isAlone ? contested : changes.map(({ path }) => path),
       }),
     );
+  }
+
+  /** There is no `tree` if the command removed the workspace, and with it every file. */
+  async #rescan(
+    open: Checkpoint,
+    since: Snapshot,
+  ): Promise<Snapshot | Unscanned | { tree: undefined; skipped: [] }> {
+    if (!this.holds(open))
+      return { unscanned: `${open.root} is no longer this session's workspace` };
+    if (!isInPlace(this.root)) return { tree: undefined, skipped: [] };
+    return this.#scan({ since }).catch((error: unknown) => ({
+      unscanned: `The workspace could not be scanned (${messageOf(error)})`,
+    }));
   }
 
   #scan(options: ScanOptions): Promise<Snapshot | Unscanned> {

@@ -1,7 +1,7 @@
 /** The only two ways in which a tool changes files. */
 
 import { changesIn, type Checkpoint, type Occasion } from "../../workspace/checkpoints.ts";
-import { isFolder } from "../../workspace/entries.ts";
+import { involvesFile } from "../../workspace/entries.ts";
 import { describeUnprotected } from "../../workspace/unprotected.ts";
 import type { TurnContext } from "../turn-context.ts";
 
@@ -37,9 +37,7 @@ function occasionOf({ session, turn }: TurnContext, tool: string): Occasion {
 async function announce(context: TurnContext, checkpoint: Checkpoint): Promise<void> {
   const { store } = await context.workspace();
   for (const what of checkpoint.unprotected) context.warn({ message: describeUnprotected(what) });
-  const files = changesIn(store, checkpoint).filter(({ before, after }) =>
-    [before, after].some((side) => side && !isFolder(side)),
-  ).length;
+  const files = changesIn(store, checkpoint).filter(involvesFile).length;
   if (files > 0)
     await context.record({
       type: "checkpoint",

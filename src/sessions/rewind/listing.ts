@@ -42,8 +42,9 @@ export function* summariesOf(
   const wanted = node === undefined ? undefined : findTurn(reader, transcript, node);
   for (const run of runsOf(checkpointsOf(reader, transcript.state.id))) {
     const [{ turn_id, tool, seq, time }] = run;
+    if (wanted && seq > wanted.seq) continue;
     const turn = turn_id === null ? undefined : transcript.turn(turn_id);
-    if (wanted && turn?.node_id !== wanted.oid) continue;
+    if (wanted && turn?.node_id !== wanted.oid) return;
     const changes = netChanges(reader, run.toReversed());
     const lost = run.flatMap(({ unprotected }) =>
       unprotected.filter(({ changed, count }) => changed || count === 0),

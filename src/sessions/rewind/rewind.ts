@@ -2,7 +2,7 @@
 
 import { ReverieError } from "../../base/errors.ts";
 import { oneLine, plural, quote } from "../../base/text.ts";
-import { isFolder } from "../../workspace/entries.ts";
+import { involvesFile, isFile } from "../../workspace/entries.ts";
 import { shownPath } from "../../workspace/paths.ts";
 import { planUndo, type Plan } from "../../workspace/plan.ts";
 import { exclusively, restore } from "../../workspace/restore.ts";
@@ -11,7 +11,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { REWIND_PARTS, type RewindPart } from "../events.ts";
 import type { Recorder } from "../recorder.ts";
 import type { Session } from "../session.ts";
-import type { SessionState } from "../state.ts";
+import { withProgress, type SessionState } from "../state.ts";
 import type { Transcript } from "../transcript.ts";
 import { checkpointsSince } from "./coverage.ts";
 import { beforeRewind, beforeTurn } from "./points.ts";
@@ -62,7 +62,11 @@ export function rewind(workspace: Workspace, session: Session, options: RewindOp
 export function redo(workspace: Workspace, session: Session, options: RedoOptions) {
   return travel(workspace, session, options, (transcript) => {
     const { state, event } = beforeRewind(workspace.store, transcript);
-    return { type: "redo", to: state, prompt: null, only: options.only ?? event.only ?? undefined };
+    const only = options.only ?? event.only ?? undefined;
+    // While a part of the rewind stands, the next redo is still of this one.
+    const to =
+      only === (event.only ?? undefined) ? state : withProgress(state, { redo: event.seq });
+    return { type: "redo", to, prompt: null, only };
   });
 }
 
@@ -125,13 +129,10 @@ async function record(
 
 /** Folders are left out, unless a file takes their place or they take a file's. */
 function pathsOf({ steps, conflicts }: Plan) {
-  const files = steps.filter(({ before, after }) =>
-    [before, after].some((side) => side && !isFolder(side)),
-  );
-  const isRestored = ({ after }: (typeof files)[number]) => after !== null && !isFolder(after);
+  const files = steps.filter(involvesFile);
   return {
-    restored: files.filter(isRestored).map(({ path }) => shownPath(path)),
-    deleted: files.filter((step) => !isRestored(step)).map(({ path }) => shownPath(path)),
+    restored: files.filter(({ after }) => isFile(after)).map(({ path }) => shownPath(path)),
+    deleted: files.filter(({ after }) => !isFile(after)).map(({ path }) => shownPath(path)),
     conflicts: conflicts.map(shownPath),
   };
 }
