@@ -1,3 +1,4 @@
+import { hasCode } from "../base/errors.ts";
 import type { Store } from "../store/store.ts";
 
 /** Exists while a rewind or redo is changing files. */
@@ -7,5 +8,8 @@ export const RESTORING_REF = "refs/local/restoring";
 export async function recoverRestore(store: Store): Promise<void> {
   if (!store.ref(RESTORING_REF)) return;
   const { exclusively } = await import("./restore.ts");
-  await exclusively(store, () => Promise.resolve());
+  await exclusively(store, () => Promise.resolve(), { patienceMs: 0 }).catch((error: unknown) => {
+    // Whoever holds the lock is alive, and will see it through.
+    if (!hasCode(error, "BUSY")) throw error;
+  });
 }

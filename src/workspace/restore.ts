@@ -5,6 +5,7 @@
  */
 
 import { explainSystemError, hasCode, messageOf, ReverieError } from "../base/errors.ts";
+import type { LockOptions } from "../store/disk/lock.ts";
 import { readDocument, writeDocument } from "../store/document.ts";
 import type { Draft } from "../store/draft.ts";
 import type { Store } from "../store/store.ts";
@@ -24,18 +25,26 @@ import type { Plan } from "./plan.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Runs `work` while no other restore does, after rolling back any that was killed. */
-export function exclusively<T>(store: Store, work: () => Promise<T>): Promise<T> {
-  return store.withLock("restore", async () => {
-    const intent = readDocument(store, RESTORING_REF) as { session: string } | undefined;
-    const [killed] = intent ? checkpointsOf(store, intent.session) : [];
-    if (killed) {
-      await rollBack(store, killed);
-      store.warn({
-        message: `A ${killed.tool} in ${killed.root} was cut short, and has been rolled back.`,
-      });
-    }
-    return work();
-  });
+export function exclusively<T>(
+  store: Store,
+  work: () => Promise<T>,
+  waiting?: LockOptions,
+): Promise<T> {
+  return store.withLock(
+    "restore",
+    async () => {
+      const intent = readDocument(store, RESTORING_REF) as { session: string } | undefined;
+      const [killed] = intent ? checkpointsOf(store, intent.session) : [];
+      if (killed) {
+        await rollBack(store, killed);
+        store.warn({
+          message: `A ${killed.tool} in ${killed.root} was cut short, and has been rolled back.`,
+        });
+      }
+      return work();
+    },
+    waiting,
+  );
 }
 
 /**
