@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { join, parse, relative } from "node:path";
+import { basename, join, parse, relative } from "node:path";
 import { explainSystemError, messageOf, ReverieError } from "../base/errors.ts";
 import { shortId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
@@ -58,7 +58,7 @@ export class Workspace {
     this.root = root;
     this.checkout = checkout;
     this.#driven = options.driven;
-    if (isWithin(root, realpathSync(store.gitDir))) this.excluded = "";
+    if (isWithin(root, join(home, basename(store.gitDir)))) this.excluded = "";
     else if (isWithin(home, root)) this.excluded = rawPath(relative(root, home));
     const holdsHome = existsSync(userHome) && isWithin(realpathSync(userHome), root);
     const cacheFolder = join(home, "index", "workspaces");
