@@ -32,6 +32,8 @@ export interface RunOptions extends Partial<Tuning>, ToolOptions {
   to?: string | undefined;
   /** Asked before a compaction of more than three calls. Without it, that is refused. */
   confirmCost?: ((cost: { calls: number; tokens: number }) => Promise<boolean>) | undefined;
+  /** Asked between a turn's steps for what the user has said meanwhile, which the model then hears. */
+  takeMessages?: (() => Promise<string[]> | string[]) | undefined;
   /** Aborting it interrupts the turn. */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: TurnProgress) => void) | undefined;

@@ -80,7 +80,7 @@ export class Conversation {
 
   async send(
     prompt: string,
-    options: Pick<RunOptions, "turnId" | "to" | "signal" | "onProgress">,
+    options: Pick<RunOptions, "turnId" | "to" | "signal" | "onProgress" | "takeMessages">,
   ): Promise<TurnResult> {
     const { config, model, smallModel } = this.#setup;
     this.#check(prompt);
@@ -132,6 +132,25 @@ export class Conversation {
     this.#session = await this.#cli.reverie.sessions.resume(fork.id);
     await original.close();
     this.#cli.out.notice(`Carrying on in the fork ${fork.handle}, ${quote(fork.label)}.`);
+  }
+
+  /** Carries on in another session. If that cannot be taken or set up, this one stays as it is. */
+  async switchTo(selector: string): Promise<Session> {
+    const { sessions } = this.#cli.reverie;
+    const [former, id] = [this.#session, await sessions.resolve(selector)];
+    if (former?.id === id) return former;
+    const session = await sessions.resume(id);
+    try {
+      this.#setup = await setUp(this.#cli, session, []);
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+    // What was chosen at the prompt was for the session before.
+    this.#chosen = [];
+    this.#session = session;
+    await former?.close();
+    return session;
   }
 
   /** Lets go of the session. The next prompt starts a new one. */

@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { ReverieError } from "../base/errors.ts";
 import { nearest } from "../base/nearest.ts";
 import { quote } from "../base/text.ts";
@@ -5,6 +6,7 @@ import { DEFAULT_MAX_PARTS } from "../memory/parts/membership.ts";
 import { MODES } from "../memory/parts/modes.ts";
 import { WRITE_MODES } from "../memory/review/queue.ts";
 import { PERMISSION_MODES } from "../sessions/events.ts";
+import { KEY_BINDINGS, KEY_BINDINGS_EXPECTED } from "./key-bindings.ts";
 import { parseRule } from "./rules.ts";
 
 export const PROVIDERS = ["demo", "openai", "anthropic"] as const;
@@ -73,6 +75,30 @@ const rules: Key<readonly string[]> = {
   },
 };
 
+function table<T>(schema: v.GenericSchema<unknown, T>, empty: T, expects: string): Key<T> {
+  return { default: empty, expects, accepts: (value) => v.is(schema, value), read: fromJson };
+}
+
+/** In dollars for a million tokens. */
+const price = v.pipe(v.number(), v.finite(), v.minValue(0));
+const prices = v.record(
+  v.string(),
+  v.strictObject({
+    input: price,
+    output: price,
+    cache_read: v.optional(price),
+    cache_write: v.optional(price),
+  }),
+);
+
+function fromJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
 const KEYS = {
   provider: oneOf(PROVIDERS, "demo"),
   model: name,
@@ -82,6 +108,12 @@ const KEYS = {
   context_window: wholeNumber(256, 100_000_000, 128_000),
   mode: oneOf(MODES, "solo"),
   permission_mode: oneOf(PERMISSION_MODES, "ask"),
+  prices: table(
+    prices,
+    {},
+    'a table such as { "MODEL" = { input = 3, output = 15 } }, in dollars a million tokens',
+  ),
+  keys: table(KEY_BINDINGS, {}, KEY_BINDINGS_EXPECTED),
   allow: rules,
   deny: rules,
   max_parts: wholeNumber(1, 128, DEFAULT_MAX_PARTS),

@@ -96,7 +96,8 @@ function settingReader({ reverie, overrides }: Invocation) {
 }
 
 function asText(value: Config[ConfigKey]): string {
-  return typeof value === "object" ? (value ?? []).join(", ") : String(value);
+  if (typeof value !== "object") return String(value);
+  return Array.isArray(value) ? value.join(", ") : value === null ? "" : JSON.stringify(value);
 }
 
 /** A URL's login and query may be secrets. */

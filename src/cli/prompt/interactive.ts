@@ -1,18 +1,13 @@
 import { hasCode } from "../../base/errors.ts";
-import { publicEvents } from "../../sessions/export/public-events.ts";
-import type { Session } from "../../sessions/session.ts";
 import { sayIfCandidatesWait } from "../commands/memory-review.ts";
 import { Conversation } from "../conversation.ts";
 import { asReverieError } from "../exit.ts";
 import type { Invocation } from "../invocation.ts";
-import type { Output } from "../output.ts";
 import { showAnswer } from "../render/answer.ts";
-import { transcriptLines } from "../render/transcript.ts";
+import { recap } from "../render/recap.ts";
+import type { PromptContext } from "../slash/command.ts";
 import { LineReader } from "./line-reader.ts";
-import { describeSettings, runSlashCommand, SLASH_COMMAND_NAMES } from "./slash-commands.ts";
-
-const RECAP_TURNS = 2;
-const RECAP_LINES = 40;
+import { completionsOf, describeSettings, runSlashCommand } from "../slash/registry.ts";
 
 /** The interactive prompt. A failed turn or command is reported, and the conversation goes on. */
 export async function converse(cli: Invocation, firstPrompt: string | undefined): Promise<void> {
@@ -22,7 +17,10 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
   out.notice(`${describeSettings(conversation)} · /help lists commands`);
   sayIfCandidatesWait(out, conversation.memory);
 
-  const reader = new LineReader(out.style.cyan.bold("> "), SLASH_COMMAND_NAMES);
+  const reader = new LineReader(
+    out.style.cyan.bold("> "),
+    completionsOf("/").map(({ line }) => line),
+  );
   cli.keyboard = reader;
   const leave = () => reader.close();
   const suggest = (text: string) => reader.suggest(text);
@@ -41,12 +39,14 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
       reader.onInterrupt = () => turn.abort();
       try {
         const signal = AbortSignal.any([turn.signal, ending]);
-        if (await runSlashCommand({ cli, conversation, leave, suggest, signal }, prompt)) continue;
-        await showAnswer(
-          out,
-          (onProgress) => conversation.send(prompt, { signal, onProgress }),
-          signal,
-        );
+        const send: PromptContext["send"] = (text, options) =>
+          showAnswer(out, (onProgress) =>
+            conversation.send(text, { ...options, signal, onProgress }),
+          );
+        const withTerminal = <T>(work: () => Promise<T>) => reader.withTerminal(work);
+        const context = { cli, conversation, leave, suggest, signal, send, withTerminal };
+        if (await runSlashCommand(context, prompt)) continue;
+        await send(prompt);
         out.write("\n");
         conversation.dreams.startIfDue();
       } catch (error) {
@@ -59,15 +59,4 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
   reader.showHeld();
   conversation.sayHowToResume();
   if (!isSignalled) await conversation.end();
-}
-
-/** Shows how the conversation ended. */
-function recap(out: Output, session: Session): void {
-  const transcript = session.read();
-  const after = transcript.turns({ limit: RECAP_TURNS + 1 }).items[RECAP_TURNS]?.seq ?? 0;
-  const events = [...transcript.events({ after })].filter(({ seq }) => !transcript.isRewound(seq));
-  const lines = [...transcriptLines(publicEvents(events), out.style)].join("\n").split("\n");
-  const shown =
-    lines.length > RECAP_LINES ? [out.style.dim("…"), ...lines.slice(-RECAP_LINES)] : lines;
-  out.write(`${shown.join("\n")}\n\n`);
 }

@@ -94,6 +94,17 @@ export class LineReader implements Keyboard {
     return () => (this.#borrower = undefined);
   }
 
+  async withTerminal<T>(work: () => Promise<T>): Promise<T> {
+    process.stdin.removeAllListeners("data").pause();
+    setRawMode(false);
+    try {
+      return await work();
+    } finally {
+      setRawMode(true);
+      process.stdin.on("data", (keys: Buffer) => this.#receive(keys)).resume();
+    }
+  }
+
   showHeld(): void {
     for (const show of this.#held.splice(0)) show();
   }

@@ -10,27 +10,12 @@ import { listNotes } from "../commands/memory.ts";
 import { listParts, showFocus } from "../commands/parts.ts";
 import { showRedo, showRewind } from "../commands/rewind.ts";
 import type { Conversation } from "../conversation.ts";
-import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
 import { sayCostOfMode } from "../setup.ts";
+import type { PromptContext, SlashCommands } from "./command.ts";
+import { REPORTS } from "./reports.ts";
 
-export interface PromptContext {
-  cli: Invocation;
-  conversation: Conversation;
-  leave: () => void;
-  /** Puts text on the next prompt's line, to be edited or sent. */
-  suggest: (text: string) => void;
-  /** Ctrl+C aborts it. */
-  signal: AbortSignal;
-}
-
-interface SlashCommand {
-  args?: string;
-  summary: string;
-  run(context: PromptContext, argument: string): Promise<void> | void;
-}
-
-const COMMANDS: Record<string, SlashCommand> = {
+const COMMANDS: SlashCommands = {
   "/help": {
     summary: "List these commands",
     run({ cli: { out } }) {
@@ -175,6 +160,7 @@ const COMMANDS: Record<string, SlashCommand> = {
     run: ({ cli, conversation: { memory, config } }, dream) =>
       showUndo(cli, memory, { dream: dream || undefined, maxParts: config.max_parts }),
   },
+  ...REPORTS,
   "/quit": { summary: "Leave, as Ctrl+D does", run: ({ leave }) => leave() },
 };
 
@@ -186,7 +172,17 @@ const SYNONYMS = new Map([
   ["/new", "/clear"],
 ]);
 
-export const SLASH_COMMAND_NAMES = Object.keys(COMMANDS);
+const SLASH_COMMAND_NAMES = Object.keys(COMMANDS);
+
+/** The whole lines that `typed` could become, each with what it does. */
+export function completionsOf(typed: string): { line: string; summary: string }[] {
+  const all = Object.entries(COMMANDS).flatMap(([name, { summary, choices = [] }]) =>
+    typed.startsWith(`${name} `)
+      ? choices.map((word) => ({ line: `${name} ${word}`, summary: "" }))
+      : [{ line: name, summary }],
+  );
+  return typed.startsWith("/") ? all.filter(({ line }) => line.startsWith(typed)) : [];
+}
 
 /** Runs `line` if it is a slash command, and says whether it was. A path such as /etc/hosts is not. */
 export async function runSlashCommand(context: PromptContext, line: string): Promise<boolean> {

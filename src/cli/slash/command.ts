@@ -1,0 +1,32 @@
+import type { TurnResult } from "../../agent/result.ts";
+import type { Conversation } from "../conversation.ts";
+import type { Invocation } from "../invocation.ts";
+
+/** What the prompt lends to a slash command. */
+export interface PromptContext {
+  cli: Invocation;
+  conversation: Conversation;
+  /** Ctrl+C aborts it. */
+  signal: AbortSignal;
+  leave: () => void;
+  /** Puts text on the next prompt's line, to be edited or sent. */
+  suggest: (text: string) => void;
+  /** Runs a turn, and shows it as if `prompt` had been typed. */
+  send: (
+    prompt: string,
+    options?: { turnId?: string; to?: string | undefined },
+  ) => Promise<TurnResult>;
+  /** Hands the terminal to `work`, such as a menu or an editor, and takes it back afterwards. */
+  withTerminal: <T>(work: () => Promise<T>) => Promise<T>;
+}
+
+export interface SlashCommand {
+  args?: string;
+  summary: string;
+  /** The words that can follow it, for completion. */
+  choices?: readonly string[];
+  run(context: PromptContext, argument: string): Promise<void> | void;
+}
+
+/** By name, with the slash. */
+export type SlashCommands = Record<string, SlashCommand>;
