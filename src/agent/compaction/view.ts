@@ -1,5 +1,6 @@
 /** What the speaker sees of its conversation. The work of compacting is loaded when it is needed. */
 
+import { defaults } from "../../config/keys.ts";
 import { messageOf } from "../../base/errors.ts";
 import { messagesOf, readContext, type LiveContext } from "../../sessions/context.ts";
 import type { Block, ContextMessage, SessionEvent } from "../../sessions/events.ts";
@@ -49,7 +50,7 @@ export async function lookAhead(
   const turn_id = options.turnId ?? "";
   const opening = { type: "turn_retried", turn_id, content, seq: prompt, at: "" } as const;
   const live = readContext([...transcript.live(), opening]);
-  const gauge = new Gauge(live, options.model, options.contextWindow, 0);
+  const gauge = new Gauge(live, options.model, windowOf(options), 0);
   if (!gauge.isNearlyFull(messagesOf(live))) return { live, prompt, agreedCalls: 0 };
   const { agreeOnCost } = await import("./automatic.ts");
   const occasion = { live, gauge, prompt, trigger: "automatic" } as const;
@@ -69,11 +70,11 @@ export class View {
 
   /** `overhead` is the tokens that each request takes besides its messages. */
   constructor(context: TurnContext, opening: Opening, overhead: number) {
-    const { model, contextWindow } = context.options;
+    const { model } = context.options;
     this.messages = messagesOf(opening.live);
     this.#context = context;
     this.#opening = opening;
-    this.#gauge = new Gauge(opening.live, model, contextWindow, overhead);
+    this.#gauge = new Gauge(opening.live, model, windowOf(context.options), overhead);
   }
 
   /** Adds a `step`, for whose request the provider counted `inputTokens`. */
@@ -114,4 +115,13 @@ function outputsIn(message: ContextMessage | undefined): string[] {
   return (message?.content ?? []).flatMap((block) =>
     block.type === "tool_result" ? block.output : [],
   );
+}
+
+/**
+ * The demo has no window unless it is given one. Its crude summary would otherwise stand in for a
+ * long session that someone merely tried out, also once a real model takes that over.
+ */
+function windowOf({ model, contextWindow }: RunOptions & Tuning): number {
+  const isUnbounded = model.provider === "demo" && contextWindow === defaults().context_window;
+  return isUnbounded ? Number.MAX_SAFE_INTEGER : contextWindow;
 }
