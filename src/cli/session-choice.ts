@@ -1,3 +1,4 @@
+import { ReverieError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Memory } from "../memory/memory.ts";
 import type { Place } from "../sessions/events.ts";
@@ -9,7 +10,7 @@ import type { Invocation } from "./invocation.ts";
 
 /** Drives the session that the flags name, and says which. `undefined` means that one is to be made. */
 export async function chooseSession(cli: Invocation): Promise<Session | undefined> {
-  const { flags, out } = cli;
+  const { flags } = cli;
   if (flags.session !== undefined && flags.name !== undefined && !flags["fork-session"]) {
     throw usageError(
       "--session already names the session.",
@@ -39,13 +40,18 @@ export async function chooseSession(cli: Invocation): Promise<Session | undefine
   if (turnId !== undefined && session.read().turn(turnId)) {
     throw usageError(`A fork would inherit the turn ${quote(turnId)}.`, "Use a new turn id.");
   }
+  sayResuming(cli, session);
+  return session;
+}
+
+/** Names the session, and its folder if that is not the one that the person `wasIn`. */
+export function sayResuming({ reverie, out }: Invocation, session: Session, wasIn?: string): void {
   const { handle, label } = session.summary();
   const { cwd } = session.place;
   out.notice(`Resuming ${handle} (${session.id})${label === "" ? "" : `, ${quote(label)}`}.`);
   if (session.movedFrom !== undefined) {
     out.notice(`Its folder ${session.movedFrom} is gone, so it carries on in ${cwd}.`);
-  } else if (cwd !== cli.reverie.projects.here().cwd) out.notice(`It works in ${cwd}.`);
-  return session;
+  } else if (cwd !== (wasIn ?? reverie.projects.here().cwd)) out.notice(`It works in ${cwd}.`);
 }
 
 /** As {@link chooseSession}, for a command that cannot start one. */
@@ -79,7 +85,13 @@ async function selectorOf(cli: Invocation): Promise<string | undefined> {
   if (latest) return cli.reverie.sessions.latest();
   if (session !== undefined) return cli.reverie.sessions.named(session);
   if (resume !== "") return resume;
-  if (cli.isInteractive) return (await import("./prompt/picker.ts")).pickSession(cli);
+  if (cli.isInteractive) {
+    const picked = await (await import("./prompt/picker.ts")).pickSession(cli);
+    if (picked !== undefined) return picked;
+    throw new ReverieError("INTERRUPTED", "No session was chosen.", {
+      hint: "Nothing was changed.",
+    });
+  }
   throw usageError(
     "--resume needs a session when there is no terminal to pick one in.",
     "Name one, or use --continue for the latest.",

@@ -20,6 +20,7 @@ import type { Place } from "../sessions/events.ts";
 import { livePendingRefs } from "../sessions/ownership.ts";
 import type { CheckpointSummary, FileVersion } from "../sessions/rewind/listing.ts";
 import type { RedoOptions, RewindOptions, RewindReport } from "../sessions/rewind/rewind.ts";
+import type { RewindTarget } from "../sessions/rewind/targets.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { parseMode, type Prompt } from "../sessions/validation.ts";
@@ -129,6 +130,12 @@ export class Reverie {
   async rewind(session: Session, options: RewindOptions = {}): Promise<RewindReport> {
     const { rewind } = await import("../sessions/rewind/rewind.ts");
     return rewind(await this.#workspaces.of(session), session, options);
+  }
+
+  /** The turns that a session can go back to, newest first, with how much each would undo. */
+  async rewindTargets(session: string, options: PageOptions = {}): Promise<Page<RewindTarget>> {
+    const { rewindTargets } = await import("../sessions/rewind/targets.ts");
+    return rewindTargets(this.#store, await this.sessions.read(session), options);
   }
 
   /** Takes back the last rewind, until the session has had another turn. */

@@ -4,11 +4,13 @@ import type { Mode } from "../memory/parts/modes.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { Store } from "../store/store.ts";
 import type { Worktree } from "../workspace/worktrees.ts";
+import type { SessionDiff } from "./diff.ts";
 import { Drivers } from "./drivers.ts";
 import type { Settings } from "./events.ts";
 import { exportText, type ExportFormat } from "./export/export.ts";
 import { findByKey, findByName, findBySelector, findLatest } from "./finder.ts";
 import { writeFork, type ForkOptions } from "./fork.ts";
+import type { SessionGraph } from "./graph.ts";
 import { relabel, setRemoved } from "./labels.ts";
 import { readActiveTranscript, readTranscript } from "./lookup.ts";
 import { isSessionId } from "./names.ts";
@@ -213,6 +215,26 @@ export class Sessions {
     const { id } = (await this.read(selector)).state;
     const fork = () => writeFork(this.#store, readActiveTranscript(this.#store, id), options);
     return this.get(await this.#ownership.whileIdle(id, fork));
+  }
+
+  /** The session's family: every session and turn that forks and rewinds connect it with. */
+  async graph(selector: string): Promise<SessionGraph> {
+    const { familyOf, turnsOfFamily } = await import("./graph.ts");
+    const member = await this.get(selector);
+    const all = (await this.#index.recent(undefined, () => true, Infinity)).map(
+      ({ summary }) => summary,
+    );
+    const presenceOf = await this.#ownership.presence();
+    const sessions = familyOf(member, all).map((one) => ({ ...one, presence: presenceOf(one.id) }));
+    return { session: member.id, sessions, turns: turnsOfFamily(this.#store, sessions) };
+  }
+
+  /** The turns that two sessions share, and those that each went on to. */
+  async diff(a: string, b: string): Promise<SessionDiff> {
+    const { compareTurns } = await import("./diff.ts");
+    const [ours, theirs] = [await this.read(a), await this.read(b)];
+    const sessions = { a: await this.#summarise(ours), b: await this.#summarise(theirs) };
+    return { ...sessions, ...compareTurns(ours, theirs) };
   }
 
   /** @internal Closes every session that is still driven through this object. */

@@ -122,7 +122,7 @@ test("/rewind puts a prompt of several lines back, to be edited and sent", async
   await turn("touch a", { prompt: "first line\nsecond line" });
   server.script({ text: "Answered anew." });
   const terminal = openTerminal(machine, ["--continue"]);
-  await terminal.enter("/rewind\r");
+  await terminal.enter("/rewind 1\r");
   await terminal.shows("takes this back");
   await terminal.shows("second line");
   terminal.press(", edited\r");

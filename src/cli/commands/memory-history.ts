@@ -100,7 +100,7 @@ const retract: Command = {
 
 export const memoryHistoryCommands = [history, diff, blame, revert, retract];
 
-export function listRevisions(
+function listRevisions(
   { out, flags, page }: Invocation,
   memory: Memory,
   filter: HistoryFilter = {},

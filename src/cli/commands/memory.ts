@@ -244,7 +244,7 @@ export const memoryCommands = [
   importCommand,
 ];
 
-export function listNotes({ out, flags, page }: Invocation, memory: Memory): void {
+function listNotes({ out, flags, page }: Invocation, memory: Memory): void {
   if (flags.scope === "parts")
     throw usageError("The parts' history is listed part by part.", "Use --part NAME.");
   const found = memory.list({ ...page, scope: flags.scope, all: flags.all });

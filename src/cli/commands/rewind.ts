@@ -13,7 +13,11 @@ const rewind: Command = {
   converses: true,
   examples: ["--continue rewind", "--resume fix-login-12 rewind 4f2a91c --dry-run"],
   async run(cli, node?: string) {
-    await showRewind(cli, await requireSession(cli), { node, ...optionsOf(cli) });
+    const session = await requireSession(cli);
+    const options = { node, ...optionsOf(cli) };
+    await showRewind(cli, session, options);
+    if (!options.dryRun)
+      cli.out.notice(`\`reverie --resume ${session.summary().handle} redo\` takes this back.`);
   },
 };
 
@@ -60,8 +64,6 @@ export async function showRewind(
       .split("\n")
       .map((line) => `> ${line}`),
   ]);
-  if (!options.dryRun)
-    cli.out.notice(`\`reverie --resume ${session.summary().handle} redo\` takes this back.`);
   return report;
 }
 

@@ -12,6 +12,7 @@ import { sessionTable } from "../render/sessions.ts";
 import { table } from "../render/table.ts";
 import { ago } from "../render/time.ts";
 import { transcriptLines } from "../render/transcript.ts";
+import { branchCommands } from "./branches.ts";
 
 const list: Command = {
   name: "sessions",
@@ -155,6 +156,7 @@ export const sessionCommands = [
   { ...list, name: "sessions list" },
   show,
   log,
+  ...branchCommands,
   fork,
   rename,
   remove,

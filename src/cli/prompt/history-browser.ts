@@ -1,6 +1,4 @@
-import { select } from "@inquirer/prompts";
 import { hasCode } from "../../base/errors.ts";
-import { pageSize } from "../../base/page.ts";
 import type { HistoryFilter } from "../../memory/history.ts";
 import type { Revision } from "../../memory/revisions.ts";
 import { publicEvents } from "../../sessions/export/public-events.ts";
@@ -10,73 +8,50 @@ import { revisionLines } from "../render/changes.ts";
 import { revisionTable } from "../render/revisions.ts";
 import { transcriptLines } from "../render/transcript.ts";
 import { configFor } from "../setup.ts";
+import { pickAnswer, showMenu, untilLeft } from "./menu.ts";
 
-const ROWS_SHOWN = 15;
 const DIFF_LINES_SHOWN = 60;
-export const MENU = { clearPromptOnDone: true };
 
 /** Lets a person pick a revision, see its diff and the conversation behind it, and revert it. */
-export async function browseHistory(cli: Invocation, filter: HistoryFilter): Promise<void> {
+export function browseHistory(cli: Invocation, filter: HistoryFilter): Promise<void> {
   const { reverie, out, flags } = cli;
-  const step = pageSize(cli.page);
-  let limit = step;
-  let cursor: string | undefined;
-  await untilLeft(async () => {
-    for (;;) {
-      const { items, more } = reverie.memory.history({
-        ...filter,
-        scope: flags.scope,
-        limit: Number.isFinite(limit) ? limit : 0,
+  const isWhole = !Object.values(filter).some(Boolean);
+  return untilLeft(async () => {
+    for (let at = 0; ;) {
+      const choice = await showMenu<Revision>(out, {
+        title: "Memory history",
+        hint: "Enter shows the change · Esc leaves",
+        items: (limit) => reverie.memory.history({ ...filter, scope: flags.scope, limit }),
+        lines: (canvas, revisions) => revisionTable(canvas, revisions, isWhole),
+        from: { at, typed: "" },
       });
-      const [, ...lines] = revisionTable(
-        { style: out.style, width: out.width - 2 },
-        items,
-        !Object.values(filter).some(Boolean),
-      );
-      const choices = items.map(({ revision }, row) => ({ value: revision, name: lines[row] }));
-      if (more) choices.push({ value: "older", name: "Older…" });
-      const message = "Memory history (Ctrl+C leaves)";
-      const chosen = await select(
-        { message, choices, default: cursor, pageSize: ROWS_SHOWN, loop: false },
-        MENU,
-      );
-      cursor = chosen === "older" ? items.at(-1)?.revision : await inspect(cli, chosen);
-      if (chosen === "older") limit += step;
+      if (!choice?.item) return;
+      at = (await inspect(cli, choice.item.revision)) === "reverted" ? 0 : choice.at;
     }
   });
 }
 
-/** Ctrl+C at a menu is how a person leaves, and no error. */
-export async function untilLeft(menus: () => Promise<void>): Promise<void> {
-  try {
-    await menus();
-  } catch (error) {
-    if ((error as Error).name !== "ExitPromptError") throw error;
-  }
-}
-
-/** Returns the revision to go back to in the list. */
-async function inspect(cli: Invocation, id: string): Promise<string> {
+async function inspect(cli: Invocation, id: string): Promise<"reverted" | "left"> {
   const { reverie, out } = cli;
   const revision = reverie.memory.revision(id);
   const lines = revisionLines(revision, out.style);
   out.write(`${lines.slice(0, DIFF_LINES_SHOWN).join("\n")}\n\n`);
   if (lines.length > DIFF_LINES_SHOWN)
     out.notice(`\`reverie memory show ${id.slice(0, 10)}\` prints the rest.`);
-  const choices = [
-    { value: "back", name: "Back to the list" },
-    ...(revision.session ? [{ value: "open", name: "Show the conversation behind it" }] : []),
-    { value: "revert", name: "Revert it" },
-  ];
+  const answers = [
+    ["back", "Back to the list"],
+    ...(revision.session ? ([["open", "Show the conversation behind it"]] as const) : []),
+    ["revert", "Revert it"],
+  ] as const;
   for (;;) {
-    const action = await select({ message: `Revision ${id.slice(0, 10)}`, choices }, MENU);
-    if (action === "back") return id;
+    const action = (await pickAnswer(out, `Revision ${id.slice(0, 10)}`, answers)) ?? "back";
+    if (action === "back") return "left";
     try {
       if (action === "open") await showConversation(cli, revision);
       else {
         const undoing = await reverie.memory.revert(id, { maxParts: configFor(cli).max_parts });
         out.notice(`Reverted by ${undoing.revision.slice(0, 10)}.`);
-        return undoing.revision;
+        return "reverted";
       }
     } catch (error) {
       if (!hasCode(error, "CONFLICT", "NOT_FOUND")) throw error;

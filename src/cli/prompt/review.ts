@@ -1,4 +1,3 @@
-import { select } from "@inquirer/prompts";
 import { hasCode } from "../../base/errors.ts";
 import type { Candidate } from "../../memory/review/candidate.ts";
 import { showVerdict } from "../commands/memory-review.ts";
@@ -6,7 +5,8 @@ import { asReverieError } from "../exit.ts";
 import type { Invocation } from "../invocation.ts";
 import { candidateLines } from "../render/changes.ts";
 import { configFor } from "../setup.ts";
-import { MENU, showConversation, untilLeft } from "./history-browser.ts";
+import { showConversation } from "./history-browser.ts";
+import { pickAnswer, untilLeft } from "./menu.ts";
 
 /** Shows each of `queue` with its diff, and takes a person's verdict on it. */
 export function reviewCandidates(cli: Invocation, queue: Candidate[]): Promise<void> {
@@ -16,29 +16,30 @@ export function reviewCandidates(cli: Invocation, queue: Candidate[]): Promise<v
       const candidate = cli.reverie.memory.candidates.get(id);
       if (candidate.state !== "waiting") continue;
       cli.out.write(`\n${candidateLines(candidate, cli.out.style).join("\n")}\n\n`);
-      await decide(cli, candidate, `Candidate ${position + 1} of ${queue.length} (Ctrl+C leaves)`);
+      if (!(await decide(cli, candidate, `Candidate ${position + 1} of ${queue.length}`))) return;
     }
   });
 }
 
+/** Says whether the review goes on. */
 async function decide(cli: Invocation, { id, conflicts, origin }: Candidate, message: string) {
   const { candidates } = cli.reverie.memory;
   const approvals =
     conflicts.length === 0
-      ? [{ value: "approve", name: "Approve" } as const]
+      ? ([["approve", "Approve"]] as const)
       : ([
-          { value: "current", name: "Merge, and keep what memory has now" },
-          { value: "proposed", name: "Merge, and overwrite that" },
+          ["current", "Merge, and keep what memory has now"],
+          ["proposed", "Merge, and overwrite that"],
         ] as const);
-  const choices = [
+  const answers = [
     ...approvals,
-    { value: "reject", name: "Reject" },
-    { value: "skip", name: "Leave it for later" },
-    { value: "open", name: "Show the conversation behind it" },
+    ["reject", "Reject"],
+    ["skip", "Leave it for later"],
+    ["open", "Show the conversation behind it"],
   ] as const;
   for (;;) {
-    const action = await select({ message, choices }, MENU);
-    if (action === "skip") return;
+    const action = await pickAnswer(cli.out, message, answers);
+    if (action === undefined || action === "skip") return action === "skip";
     try {
       if (action === "open") {
         await showConversation(cli, origin);
@@ -50,7 +51,7 @@ async function decide(cli: Invocation, { id, conflicts, origin }: Candidate, mes
         cli.out,
         await (action === "reject" ? candidates.reject(id) : candidates.approve(id, options)),
       );
-      return;
+      return true;
     } catch (error) {
       if (!hasCode(error, "CONFLICT", "NOT_FOUND")) throw error;
       cli.out.error(asReverieError(error));

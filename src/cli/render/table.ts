@@ -31,7 +31,8 @@ export function table(out: Canvas, heading: string[], rows: string[][]): string[
   });
 }
 
-function fit(text: string, columns: number): string {
+/** `text`, which is one line, cut to `columns`. */
+export function fit(text: string, columns: number): string {
   let cut = text;
   for (let length = Math.min(columns, text.length); widthOf(cut) > columns; length--)
     cut = oneLine(text, length);

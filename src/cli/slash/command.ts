@@ -1,4 +1,5 @@
 import type { TurnResult } from "../../agent/result.ts";
+import type { Command } from "../command.ts";
 import type { Conversation } from "../conversation.ts";
 import type { Invocation } from "../invocation.ts";
 
@@ -21,10 +22,13 @@ export interface PromptContext {
 }
 
 export interface SlashCommand {
+  /** As help shows them. A command without any refuses whatever follows its name. */
   args?: string;
   summary: string;
   /** The words that can follow it, for completion. */
   choices?: readonly string[];
+  /** The commands of the shell that it reaches, for help and completion. */
+  commands?: readonly Command[];
   run(context: PromptContext, argument: string): Promise<void> | void;
 }
 

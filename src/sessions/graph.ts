@@ -1,0 +1,76 @@
+/** A session's family: all that forks and rewinds have made of one conversation. */
+
+import type { Store } from "../store/store.ts";
+import { isOnLine } from "./line.ts";
+import { nodesOf, readTip } from "./log/branch.ts";
+import { readTranscript } from "./lookup.ts";
+import type { SessionSummary } from "./summary.ts";
+import type { Transcript, TurnSummary } from "./transcript.ts";
+
+export interface GraphTurn extends Omit<TurnSummary, "rewound"> {
+  /** The `node_id` of the turn that it followed in the conversation. */
+  parent: string | null;
+  /** The session that it was held in. */
+  session: string;
+  /** Whether every session of the family has left it behind. */
+  rewound: boolean;
+}
+
+export interface SessionGraph {
+  /** The one that was asked about. */
+  session: string;
+  /** Removed ones too. Each comes after its origin, and stands at its `head_node_id`. */
+  sessions: SessionSummary[];
+  /** Each comes after its parent. */
+  turns: GraphTurn[];
+}
+
+/** The sessions of `all` that share an origin with `member`, each after its own. */
+export function familyOf(member: SessionSummary, all: SessionSummary[]): SessionSummary[] {
+  const byId = new Map(all.map((session) => [session.id, session]));
+  const forks = new Map<string | undefined, SessionSummary[]>();
+  for (const session of all.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
+    const origin = session.forked_from?.session;
+    if (origin) forks.set(origin, [...(forks.get(origin) ?? []), session]);
+  }
+  // A set visits what is added while it is walked, and nothing twice.
+  const ancestors = new Set([byId.get(member.id) ?? member]);
+  for (const { forked_from } of ancestors) {
+    const origin = forked_from && byId.get(forked_from.session);
+    if (origin) ancestors.add(origin);
+  }
+  const family = new Set([...ancestors].slice(-1));
+  for (const { id } of family) for (const fork of forks.get(id) ?? []) family.add(fork);
+  return [...family];
+}
+
+export function turnsOfFamily(store: Store, family: SessionSummary[]): GraphTurn[] {
+  const turns = new Map<string, GraphTurn>();
+  for (const { id } of family) {
+    const transcript = readTranscript(store, id);
+    const own = transcript.turns({ limit: 0, rewound: true }).items.reverse();
+    const afterTurns = commitsAfterTurns(store, transcript);
+    for (const [position, { rewound = false, ...turn }] of own.entries()) {
+      const known = turns.get(turn.node_id);
+      if (known) {
+        known.rewound &&= rewound;
+        continue;
+      }
+      // Only a commit between two turns can be a rewind, so most turns need no state read.
+      const gaps = afterTurns.has(turn.node_id)
+        ? []
+        : readTip(store, turn.node_id).state.progress.gaps;
+      let before = position - 1;
+      while (before >= 0 && !isOnLine(gaps, own[before]?.seq ?? 0)) before--;
+      const parent = own[before]?.node_id ?? null;
+      turns.set(turn.node_id, { ...turn, parent, session: id, rewound });
+    }
+  }
+  return [...turns.values()];
+}
+
+/** The commits that come straight after a turn. */
+function commitsAfterTurns(store: Store, { tip }: Transcript): Set<string> {
+  const nodes = [...nodesOf(store, tip.commit)];
+  return new Set(nodes.filter((_, at) => nodes[at + 1]?.isTurn).map(({ oid }) => oid));
+}
