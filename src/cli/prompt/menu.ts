@@ -51,7 +51,7 @@ export async function showMenu<T>(out: Canvas, menu: Menu<T>): Promise<Choice<T>
   const stop = () => leaving.abort();
   // Readline would wait half a second to see whether Esc starts a sequence.
   const receive = (keys: Buffer | string) =>
-    keys.toString() === ESCAPE ? leaving.abort(ESCAPE) : input.write(keys);
+    keys.toString().replaceAll(ESCAPE, "") === "" ? leaving.abort(ESCAPE) : input.write(keys);
   for (const signal of STOP_SIGNALS) process.on(signal, stop);
   stdin.setRawMode(true).on("data", receive).on("end", stop).resume();
   try {

@@ -11,6 +11,8 @@ import { matcherOf, showMenu, type Menu, type Position } from "./menu.ts";
 
 /** From this many columns on, there is room for handles beside the labels. */
 const WIDE = 120;
+/** Below this many, only the line under the list names the origin of a fork. */
+const NARROW = 70;
 
 interface Row extends SessionSummary {
   /** The handle of the session that it was forked from. */
@@ -81,7 +83,9 @@ function sessionLines(canvas: Canvas, rows: Row[], current: Session | undefined)
     STATE: ({ id, presence }) => (id === current?.id ? "current" : presence),
     HANDLE: isWide && (({ handle }) => handle),
     "FORK OF":
-      rows.some(({ origin }) => origin) && (({ origin }) => oneLine(origin, isWide ? 40 : 16)),
+      canvas.width >= NARROW &&
+      rows.some(({ origin }) => origin) &&
+      (({ origin }) => oneLine(origin, isWide ? 40 : 16)),
     LABEL: ({ label, handle }) => label || handle,
   };
   const shown = Object.entries(columns).flatMap(([name, cell]) => (cell ? [{ name, cell }] : []));

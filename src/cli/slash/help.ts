@@ -20,8 +20,9 @@ export function commandLines(canvas: Canvas, name: string, command: SlashCommand
   const { choices = [], commands = [] } = command;
   const entries = [entryOf(name, command), ...commands.map(shellEntryOf)];
   const words = choices.filter((word) => !commands.some(({ name }) => name.endsWith(` ${word}`)));
+  const isStacked = !entries.every((entry) => fitsOneLine(canvas, entry));
   return [
-    ...entries.flatMap((entry) => entryLines(canvas, entry)),
+    ...entries.flatMap((entry) => entryLines(canvas, entry, isStacked)),
     ...(words.length > 0 ? [canvas.style.dim(`  Takes ${words.join(", ")}.`)] : []),
   ];
 }
@@ -35,10 +36,14 @@ function shellEntryOf({ name, args, flags = [], summary }: Command): Entry {
   return [usage.filter(Boolean).join(" "), summary.replace("; - reads standard input", "")];
 }
 
-/** A summary that does not fit beside its usage goes below it. */
-function entryLines({ style, width }: Canvas, [usage, summary]: Entry): string[] {
-  if (usage.length <= WIDEST_USAGE && WIDEST_USAGE + summary.length + 3 <= width)
-    return [`  ${style.cyan(usage.padEnd(WIDEST_USAGE))} ${summary}`];
-  const indent = Math.max(4, Math.min(WIDEST_USAGE + 3, width - summary.length));
-  return [`  ${style.cyan(usage)}`, " ".repeat(indent) + fit(summary, Math.max(width - 4, 8))];
+function fitsOneLine({ width }: Canvas, [usage, summary]: Entry): boolean {
+  return usage.length <= WIDEST_USAGE && WIDEST_USAGE + summary.length + 3 <= width;
+}
+
+/** The summary goes beside the usage or, if `isStacked`, below it. */
+function entryLines(canvas: Canvas, entry: Entry, isStacked = !fitsOneLine(canvas, entry)) {
+  const { style, width } = canvas;
+  const [usage, summary] = entry;
+  if (!isStacked) return [`  ${style.cyan(usage.padEnd(WIDEST_USAGE))} ${summary}`];
+  return [`  ${style.cyan(usage)}`, `      ${fit(summary, Math.max(width - 6, 8))}`];
 }

@@ -60,7 +60,8 @@ export async function runSlashCommand(context: PromptContext, line: string): Pro
   if (name === undefined) return false;
   const command = commandNamed(name);
   try {
-    if (/^(\S+ )?(--help|-h)$/.test(argument)) await help(context, name);
+    if (argument === "--help" || (command.commands && /^\S+ --help$/.test(argument)))
+      await help(context, name);
     else if (argument !== "" && command.args === undefined)
       throw usageError(`${name} takes nothing after it.`, `Use ${name} alone.`);
     else await command.run(context, argument);

@@ -63,7 +63,8 @@ export const SESSIONS: SlashCommands = {
     choices: EXPORT_FORMATS,
     run(context, argument) {
       const words = wordsOf(argument);
-      const format = EXPORT_FORMATS.some((known) => known === words[0]) && words.shift();
+      // A near miss is refused as a format, so that it does not become the name of a file.
+      const format = /^(markdown|md|jsonl?|te?xt|html)$/.test(words[0] ?? "") && words.shift();
       const file = words[0]?.startsWith("-") === false && words.shift();
       const line = [
         ...["sessions", "export", context.conversation.existing().id],
@@ -100,7 +101,7 @@ function showBranches(context: PromptContext, argument: string): Promise<void> {
       "Use `/sessions graph`, `/sessions diff SESSION` or `/resume SESSION`.",
     );
   }
-  if (words.length === (name === "graph" ? 0 : 1))
-    words.unshift(context.conversation.existing().id);
+  const firstFlag = [...words, "-"].findIndex((word) => word.startsWith("-"));
+  if (firstFlag === (name === "graph" ? 0 : 1)) words.unshift(context.conversation.existing().id);
   return runAtPrompt(context, parseAtPrompt(["sessions", name, ...words], branchCommands));
 }

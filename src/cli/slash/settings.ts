@@ -15,9 +15,12 @@ export const SETTINGS: SlashCommands = {
     args: "[PROVIDER] NAME",
     summary: "Change the model, here and for new sessions",
     choices: PROVIDERS,
-    run(context, argument) {
+    async run(context, argument) {
       const [first = "", second, extra] = argument.split(/\s+/);
-      if (argument === "") return show(context, "/model [PROVIDER] NAME", PROVIDERS);
+      if (argument === "") {
+        show(context, "/model [PROVIDER] NAME", PROVIDERS);
+        return;
+      }
       if (argument === "demo") return choose(context, { provider: "demo" });
       if (extra !== undefined)
         throw usageError("That is more than a model's name.", "Use `/model [PROVIDER] NAME`.");

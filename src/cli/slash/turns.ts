@@ -58,7 +58,6 @@ async function retry(context: PromptContext): Promise<void> {
 
   try {
     if (!(await send(last.prompt, { turnId: last.turn_id, to })).reused) return;
-    cli.out.notice("That turn was complete, so this is its stored answer. No model was asked.");
   } catch (error) {
     if (!hasCode(error, "TURN_DISPATCHED", "TURN_MISMATCH")) throw error;
     cli.out.notice(asReverieError(error).message);
