@@ -1,7 +1,7 @@
 /** The speaker's loop: the model answers, its tools run, and it goes on until it calls none. */
 
 import type { ContextMessage, EventBody, Message, ToolResultBlock } from "../sessions/events.ts";
-import { parseMessage } from "../sessions/validation.ts";
+import { parseMessage, parsePrompt } from "../sessions/validation.ts";
 import {
   callsIn,
   collectAnswer,
@@ -80,7 +80,21 @@ export async function speak(context: TurnContext, opening: Opening, voice: Voice
     const hidden = calls.filter(({ name }) => !isPublic(voice, name));
     const hiddenResults = results.filter((_, at) => hidden.some((call) => call === calls[at]));
     view.add(stepOf(content, results), stepOf(hidden, hiddenResults), usage.input_tokens);
+    const heard = options.signal.aborted ? [] : await recordQueued(context);
+    if (heard.length > 0) view.hear(heard);
   }
+}
+
+/** Records what the user has said since the last step, and returns it as the model is to see it. */
+async function recordQueued(context: TurnContext): Promise<ContextMessage[]> {
+  const texts = (await context.options.takeMessages?.()) ?? [];
+  const messages = texts
+    .filter((text) => text.trim() !== "")
+    .map((text) => ({ role: "user" as const, content: parsePrompt(text) }));
+  const { turn_id } = context.turn;
+  const mark = { type: "message", turn_id, speaker: "user", queued: true } as const;
+  if (messages.length > 0) await context.record(...messages.map((said) => ({ ...mark, ...said })));
+  return messages;
 }
 
 function stepOf(content: Answer["content"], results: ToolResultBlock[]): ContextMessage[] {

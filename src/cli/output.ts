@@ -10,6 +10,8 @@ export class Output {
   /** Whether stdout is to be exactly one JSON value. */
   readonly isJson: boolean;
   readonly style = styleFor(process.stdout);
+  /** Set while the prompt is showing, which has to move out of the way of whatever is printed. */
+  printer: ((stream: NodeJS.WriteStream, text: string) => void) | undefined;
   readonly #noticeStyle = styleFor(process.stderr);
   readonly #warned = new Set<string>();
   #failure: unknown;
@@ -57,7 +59,7 @@ export class Output {
 
   /** `text` goes out as it is: pass anyone else's through `printable` or `oneLine` first. */
   write(text: string): void {
-    if (!this.#failure && text !== "") process.stdout.write(text);
+    if (!this.#failure && text !== "") this.#print(process.stdout, text);
   }
 
   /** Writes `pieces` no faster than they are read, and stops taking them if the reader leaves. */
@@ -76,7 +78,7 @@ export class Output {
   }
 
   notice(message: string): void {
-    process.stderr.write(`${this.#noticeStyle.dim(oneLine(message, LONGEST_NOTICE))}\n`);
+    this.#print(process.stderr, `${this.#noticeStyle.dim(oneLine(message, LONGEST_NOTICE))}\n`);
   }
 
   /** Says each warning once, unless it is worth saying `again`. */
@@ -93,12 +95,18 @@ export class Output {
 
   #complain(prefix: string, message: string, hint = ""): void {
     const advice = this.#noticeStyle.dim(oneLine(hint, LONGEST_NOTICE));
-    process.stderr.write(
+    this.#print(process.stderr, 
       `${`${prefix} ${oneLine(printable(message), LONGEST_NOTICE)} ${advice}`.trimEnd()}\n`,
     );
   }
 
+  #print(stream: NodeJS.WriteStream, text: string): void {
+    if (this.printer) this.printer(stream, text);
+    else stream.write(text);
+  }
+
   #written(text: string): Promise<void> {
+    if (this.printer) return Promise.resolve(this.write(text));
     if (this.#failure) return Promise.resolve();
     return new Promise((resolve) =>
       process.stdout.write(text, (error) => {

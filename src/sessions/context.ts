@@ -158,7 +158,8 @@ function paired(events: LoggedEvent[]): ContextEntry[] {
       withdrawPrompt(event.turn_id);
       prompts.set(event.turn_id, addUser(event));
     } else if (event.type === "message" && !event.partial) {
-      if (event.role === "user") prompts.set(event.turn_id, addUser(event));
+      if (event.queued) addUser(event);
+      else if (event.role === "user") prompts.set(event.turn_id, addUser(event));
       else if (event.role === "assistant") addAssistant(event.seq, event.content);
       else addResults(event.content);
     }

@@ -176,6 +176,8 @@ export type EventBody =
       Submission & {
         /** reverie ran its tool calls, so any that changed files has a checkpoint. */
         guarded?: true;
+        /** The user said this while the turn was running. It is not the turn's prompt. */
+        queued?: true;
       })
   /** A tool changed so many `files`. */
   | { type: "checkpoint"; turn_id: string; checkpoint: string; files: number }
@@ -245,7 +247,7 @@ export type MessageEvent = Extract<LoggedEvent, { type: "message" }>;
 /** The prompt, if `event` is one that a turn can start with. */
 export function promptOf(event: EventBody): Block[] | undefined {
   const starts =
-    event.type === "turn_retried" || (event.type === "message" && event.role === "user");
+    event.type === "turn_retried" || (event.type === "message" && event.role === "user" && !event.queued);
   return starts ? event.content : undefined;
 }
 

@@ -1,5 +1,5 @@
 import { openReverie } from "../../src/index.ts";
-import { newMachine } from "../support/cli.js";
+import { newMachine, openTerminal } from "../support/cli.js";
 import { addPart, dreamOver, gate, remember } from "./support.js";
 
 const isDream = (body) => JSON.stringify(body.tools ?? []).includes("dream_suggest");
@@ -24,23 +24,6 @@ async function withLibrary({ home, project, env }, work) {
   } finally {
     await reverie.close();
   }
-}
-
-/** Runs the command on a pseudo-terminal, which util-linux's `script` provides. */
-function openTerminal(machine, args) {
-  const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
-  const line = (command) => `stty cols 100 rows 40; exec ${command.map(quoted).join(" ")}`;
-  const wrap = (command) => ["script", "-qec", line(command), "/dev/null"];
-  const terminal = machine.start(args, {
-    wrap,
-    input: null,
-    env: { TERM: "xterm", NO_COLOR: "1" },
-  });
-  const answer = async (cue, keys) => {
-    await terminal.shows(cue);
-    terminal.child.stdin.write(keys);
-  };
-  return { ...terminal, answer, enter: (keys) => answer("\u001b[0J> ", keys) };
 }
 
 const onLinux = process.platform === "linux" ? test : test.skip;
@@ -120,7 +103,8 @@ describe("the dreams that nobody asks for", () => {
     for (const prompt of ["three", "four", "five"]) await terminal.enter(`${prompt}\r`);
     await terminal.shows("The answer");
     answer.open({ calls: [suggest(remember("Use tabs"))] });
-    await terminal.answer("1 candidate for memory waits", "\u0004");
+    await terminal.shows("1 candidate for memory waits");
+terminal.press("\u0004");
     expect((await terminal.done).status).toBe(0);
     expect(calls().join(" ")).toBe("turn turn dream turn turn turn dream");
   });
@@ -177,7 +161,8 @@ onLinux("`memory review` walks the queue, with each diff", async () => {
   const DOWN = "\u001b[B";
   for (const [position, { content }] of queue.entries()) {
     await terminal.shows(`+${content}`);
-    await terminal.answer("Leave it for later", `${DOWN.repeat(position)}\r`);
+    await terminal.shows("Leave it for later");
+terminal.press(`${DOWN.repeat(position)}\r`);
   }
   expect((await terminal.done).status).toBe(0);
   const states = await withLibrary(machine, ({ memory }) =>

@@ -78,19 +78,25 @@ export function newMachine() {
   return machine;
 }
 
-/** Runs the command on a pseudo-terminal, which util-linux's `script` provides. */
-export function openTerminal(machine, args) {
+/** What the prompt writes each time that it starts to wait for a person. */
+const READY = "\u001b[0m\u001b[?2004h";
+
+/**
+ * Runs the command on a pseudo-terminal, which util-linux's `script` provides. `shell` makes the
+ * line that the terminal runs out of the command's.
+ */
+export function openTerminal(machine, args, { isFirstStart = false, shell = (line) => `exec ${line}` } = {}) {
   const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
   const wrap = (command) => [
     "script",
     "-qec",
-    `stty cols 100 rows 40; exec ${command.map(quoted).join(" ")}`,
+    `stty cols 100 rows 40; ${shell(command.map(quoted).join(" "))}`,
     "/dev/null",
   ];
   const terminal = machine.start(args, {
     wrap,
     input: null,
-    env: { TERM: "xterm", NO_COLOR: "1" },
+    env: { TERM: "xterm", NO_COLOR: "1", REVERIE_SKIP_FIRST_START: isFirstStart ? "" : "1" },
   });
   const press = (keys) => terminal.child.stdin.write(keys);
   return {
@@ -98,7 +104,7 @@ export function openTerminal(machine, args) {
     press,
     /** Types `keys` at the next prompt. */
     async enter(keys) {
-      await terminal.shows("\u001b[0J> ");
+      await terminal.shows(READY);
       press(keys);
     },
   };

@@ -84,6 +84,18 @@ export class View {
     this.#unlogged = unlogged;
   }
 
+  /** Adds what the user said meanwhile. For providers that ends the turn, and so its reasoning. */
+  hear(said: ContextMessage[]): void {
+    const earlier = this.messages.map((message) =>
+      message.role === "assistant"
+        ? { ...message, content: message.content.filter(({ type }) => type !== "reasoning") }
+        : message,
+    );
+    const messages = [...earlier, ...said];
+    this.#gauge.shrink(this.messages, earlier);
+    this.messages = messages;
+  }
+
   async makeRoom(): Promise<void> {
     if (this.#gauge.isNearlyFull(this.messages)) await this.#compact("automatic");
   }

@@ -3,60 +3,81 @@ import { sayIfCandidatesWait } from "../commands/memory-review.ts";
 import { Conversation } from "../conversation.ts";
 import { asReverieError } from "../exit.ts";
 import type { Invocation } from "../invocation.ts";
-import { showAnswer } from "../render/answer.ts";
 import { recap } from "../render/recap.ts";
 import type { PromptContext } from "../slash/command.ts";
-import { LineReader } from "./line-reader.ts";
-import { completionsOf, describeSettings, runSlashCommand } from "../slash/registry.ts";
+import { describeSettings, runSlashCommand } from "../slash/registry.ts";
+import { Console } from "./console.ts";
 
 /** The interactive prompt. A failed turn or command is reported, and the conversation goes on. */
 export async function converse(cli: Invocation, firstPrompt: string | undefined): Promise<void> {
   const { out } = cli;
+  if (firstPrompt === undefined && isFirstStart(cli))
+    await (await import("./first-start.ts")).chooseProvider(cli);
   const conversation = await Conversation.open(cli, "user");
   if (conversation.session) recap(out, conversation.session);
   out.notice(`${describeSettings(conversation)} · /help lists commands`);
   sayIfCandidatesWait(out, conversation.memory);
+  out.write("\n");
 
-  const reader = new LineReader(
-    out.style.cyan.bold("> "),
-    completionsOf("/").map(({ line }) => line),
-  );
-  cli.keyboard = reader;
-  const leave = () => reader.close();
-  const suggest = (text: string) => reader.suggest(text);
-  conversation.dreams.whenQuiet = (show) => reader.betweenPrompts(show);
   const isSignalled = await cli.interruptible(async (ending) => {
+    const terminal = new Console(cli, () => conversation.config.keys);
+    cli.keyboard = terminal;
+    conversation.dreams.whenQuiet = (show) => terminal.whenQuiet(show);
     // A signal from outside ends the prompt. Ctrl+C is a key here, and ends only the turn.
-    ending.addEventListener("abort", leave);
-    for (
-      let line = firstPrompt ?? (await reader.next());
-      line !== undefined;
-      line = await reader.next()
-    ) {
-      const prompt = line;
-      if (prompt.trim() === "") continue;
-      const turn = new AbortController();
-      reader.onInterrupt = () => turn.abort();
-      try {
-        const signal = AbortSignal.any([turn.signal, ending]);
-        const send: PromptContext["send"] = (text, options) =>
-          showAnswer(out, (onProgress) =>
-            conversation.send(text, { ...options, signal, onProgress }),
-          );
-        const withTerminal = <T>(work: () => Promise<T>) => reader.withTerminal(work);
-        const context = { cli, conversation, leave, suggest, signal, send, withTerminal };
-        if (await runSlashCommand(context, prompt)) continue;
-        await send(prompt);
-        out.write("\n");
-        conversation.dreams.startIfDue();
-      } catch (error) {
-        if (!hasCode(error, "INTERRUPTED")) out.error(asReverieError(error));
-      }
+    ending.addEventListener("abort", () => terminal.close());
+    if (firstPrompt?.trim()) terminal.controls.queue.entries.push(firstPrompt);
+    try {
+      for (let line; (line = await terminal.next()) !== undefined; )
+        await actOn(line, { cli, conversation, terminal, ending });
+    } finally {
+      terminal.close();
     }
     return ending.aborted;
   });
-  out.write("\n");
-  reader.showHeld();
   conversation.sayHowToResume();
   if (!isSignalled) await conversation.end();
+}
+
+interface Sitting {
+  cli: Invocation;
+  conversation: Conversation;
+  terminal: Console;
+  ending: AbortSignal;
+}
+
+function actOn(line: string, { cli, conversation, terminal, ending }: Sitting): Promise<void> {
+  terminal.echo(line);
+  return terminal.busy(async (stopped, activity) => {
+    const signal = AbortSignal.any([stopped, ending]);
+    const context: PromptContext = {
+      cli,
+      conversation,
+      signal,
+      leave: () => terminal.close(),
+      suggest: (text) => terminal.controls.prepend(text),
+      withTerminal: (work) => terminal.withTerminal(work),
+      async send(prompt, options) {
+        const { showTurn } = await import("./turn.ts");
+        const stage = { out: cli.out, conversation, terminal, activity };
+        const result = await showTurn(stage, prompt, { ...options, signal });
+        conversation.dreams.startIfDue();
+        return result;
+      },
+    };
+    try {
+      if (!(await runSlashCommand(context, line))) await context.send(line);
+    } catch (error) {
+      const isLeftMenu = error instanceof Error && error.name === "ExitPromptError";
+      if (!hasCode(error, "INTERRUPTED") && !isLeftMenu) cli.out.error(asReverieError(error));
+    }
+    cli.out.write("\n");
+  });
+}
+
+/** A session that is resumed has a provider of its own. */
+function isFirstStart({ flags, reverie, overrides }: Invocation): boolean {
+  if (process.env.REVERIE_SKIP_FIRST_START || overrides.values.provider) return false;
+  if (flags.resume !== undefined || flags.continue) return false;
+  const layers = reverie.configuration().layers();
+  return !layers.some(({ values }) => values.provider);
 }

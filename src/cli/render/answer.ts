@@ -13,47 +13,63 @@ const LIMITS = {
   "peer-rounds": "The parts were still conferring at max_rounds.",
 };
 
+/** Where the text of an answer goes. */
+export interface AnswerWriter {
+  /** Says who is about to speak. */
+  name(speaker: string): void;
+  write(text: string): void;
+  endLine(): void;
+}
+
 /** Prints the answer of `turn` as it arrives, unless stdout is to be JSON, and ends its line. */
 export async function showAnswer(
   out: Output,
   turn: (onProgress: (progress: TurnProgress) => void) => Promise<TurnResult>,
   signal?: AbortSignal,
+  writer = plainWriter(out),
 ): Promise<TurnResult> {
-  let last = "\n";
-  const print = (text: string) => {
-    if (out.isJson || text === "") return;
-    out.write(printable(text));
-    last = text;
-  };
-  const endLine = () => print(last.endsWith("\n") ? "" : "\n");
   const reportTools = toolReporter(out, signal);
 
   try {
     const result = await turn((progress) => {
-      if (progress.type === "text_delta") print(progress.text);
+      if (progress.type === "text_delta") writer.write(progress.text);
       else if (progress.type === "message") {
         // What is said after a tool call starts on a line of its own.
-        endLine();
+        writer.endLine();
         reportTools(progress);
       } else if (progress.type === "compacting")
         out.notice(`Summarising the conversation, in ${plural(progress.calls, "model call")}…`);
       else if (progress.type === "compaction")
         out.notice("The model's context was compacted. The transcript is whole.");
       else if (progress.type === "retry") out.notice(retryNotice(progress));
-      else if (progress.type === "speaker_chosen") out.notice(`${progress.speaker} answers.`);
+      else if (progress.type === "speaker_chosen") writer.name(progress.speaker);
       else if (progress.type === "proposed") out.notice(proposalNotice(progress));
     });
-    if (result.reused) print(result.text);
-    endLine();
+    if (result.reused) writer.write(result.text);
+    writer.endLine();
     if (result.reused) out.notice("This is the stored answer to that turn; no model was asked.");
     for (const reason of result.limit_reasons) out.notice(LIMITS[reason]);
     if (result.response_outcome === "empty") out.notice("The model's answer was empty.");
     return result;
   } catch (error) {
-    endLine();
+    writer.endLine();
     if (error instanceof ModelError) out.notice(INTERRUPTION_MARKER);
     throw error;
   }
+}
+
+function plainWriter(out: Output): AnswerWriter {
+  let last = "\n";
+  const write = (text: string) => {
+    if (out.isJson || text === "") return;
+    out.write(printable(text));
+    last = text;
+  };
+  return {
+    name: (speaker) => out.notice(`${speaker} answers.`),
+    write,
+    endLine: () => write(last.endsWith("\n") ? "" : "\n"),
+  };
 }
 
 function proposalNotice({ candidate, merged }: { candidate: string; merged: boolean }): string {

@@ -11,14 +11,15 @@ const LONGEST_LINE = 160;
 export function toolReporter(out: Output, signal?: AbortSignal): (message: Message) => void {
   let waiting: ToolCallBlock[] = [];
   return ({ role, content }) => {
+    const longest = Math.min(out.width - 1, LONGEST_LINE);
     if (role !== "tool") waiting = content.filter((block) => block.type === "tool_call");
     for (const block of content) {
       if (block.type !== "tool_result" || !block.is_error) continue;
-      out.notice(oneLine(`↳ ${block.output.split("\n", 1).join()}`, LONGEST_LINE));
+      out.notice(oneLine(`↳ ${block.output.split("\n", 1).join()}`, longest));
     }
     const next = waiting.shift();
     if (next && !signal?.aborted)
-      out.notice(oneLine(`· ${next.name} ${subjectOf(next)}`, LONGEST_LINE));
+      out.notice(oneLine(`· ${next.name} ${subjectOf(next)}`, longest));
   };
 }
 

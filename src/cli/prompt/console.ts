@@ -1,0 +1,154 @@
+import type { Config } from "../../config/keys.ts";
+import { asReverieError } from "../exit.ts";
+import type { Invocation } from "../invocation.ts";
+import type { Output } from "../output.ts";
+import { Controls } from "./controls.ts";
+import { composeFrame, echo, inputColumns, SPIN_MS, type Activity } from "./frame.ts";
+import { Editor } from "./input/editor.ts";
+import { earlierPrompts, History } from "./input/history.ts";
+import { KeyDecoder, type Key } from "./input/keys.ts";
+import { idleKeyboard, keysSettle, type Keyboard } from "./keyboard.ts";
+import { Screen } from "./screen.ts";
+import { TerminalModes } from "./terminal-modes.ts";
+
+/** The terminal during a conversation: it is read all the time, and all output goes above the input. */
+export class Console implements Keyboard {
+  readonly controls: Controls;
+  readonly screen: Screen;
+  readonly #out: Output;
+  readonly #modes: TerminalModes;
+  readonly #unread: Key[] = [];
+  readonly #held: (() => void)[] = [];
+  #activity: Activity | undefined;
+  #borrower: ((keys: Buffer) => void) | undefined;
+  #wake: (() => void) | undefined;
+  #isReading = false;
+  #isHandedOver = false;
+  #isClosed = false;
+
+  constructor({ out, reverie }: Invocation, bindings: () => Config["keys"]) {
+    this.#out = out;
+    const editor = new Editor(new History(() => earlierPrompts(reverie.sessions)));
+    const screen = (this.screen = new Screen((size) => {
+      const { queue, hint } = this.controls;
+      const scene = { editor, activity: this.#activity, queued: queue.entries, hint };
+      return composeFrame(scene, size, out.style);
+    }));
+    this.controls = new Controls(editor, {
+      bindings,
+      columns: () => inputColumns(screen.size),
+      clearScreen: () => screen.clear(),
+      refresh: () => screen.refresh(),
+    });
+    const decoder = new KeyDecoder((key) => this.#receive(key));
+    this.#modes = new TerminalModes({
+      onBytes: (bytes) => decoder.write(bytes),
+      onEnd: () => this.close(),
+      onRelease: () => screen.hide(),
+      onTake: () => this.#borrower ?? screen.show(),
+    });
+    out.printer = (stream, text) => screen.print(stream, text);
+    this.#modes.take();
+  }
+
+  /** The next prompt or command, or `undefined` once the person has left. */
+  async next(): Promise<string | undefined> {
+    const { controls } = this;
+    const isIdle = () => controls.queue.entries.length === 0 && !controls.isLeaving;
+    this.#showHeld();
+    if (isIdle()) {
+      this.#modes.renew();
+      this.screen.draw();
+    }
+    while (isIdle() && !this.#isClosed) await new Promise<void>((wake) => (this.#wake = wake));
+    return this.#isClosed ? undefined : controls.queue.takeNext();
+  }
+
+  echo(text: string): void {
+    this.#out.write(echo(text, this.screen.size, this.#out.style));
+  }
+
+  /** Shows a spinner during `work`, which may say what it is doing. Esc and Ctrl+C abort `signal`. */
+  async busy(work: (signal: AbortSignal, activity: Activity) => Promise<void>): Promise<void> {
+    const stop = new AbortController();
+    this.#activity = { label: "Working", since: performance.now(), unsettled: () => [] };
+    this.controls.stopWork = () => stop.abort();
+    const spin = setInterval(() => this.screen.refresh(), SPIN_MS).unref();
+    try {
+      await work(stop.signal, this.#activity);
+    } finally {
+      clearInterval(spin);
+      this.#activity = this.controls.stopWork = undefined;
+    }
+  }
+
+  /** Runs `show`, which prints, when it cannot land in an answer, a question or a menu. */
+  whenQuiet(show: () => void): void {
+    this.#held.push(show);
+    if (!this.#activity) this.#showHeld();
+  }
+
+  /** What was typed before, and whatever is pasted, stays in the input. */
+  async lend(onKeys: (keys: Buffer) => void): Promise<() => void> {
+    if (this.#isHandedOver || this.#isClosed) {
+      return idleKeyboard.lend(onKeys);
+    }
+    await keysSettle();
+    this.#borrower = onKeys;
+    this.screen.hide();
+    return () => {
+      this.#borrower = undefined;
+      if (!this.#isClosed) this.screen.show();
+    };
+  }
+
+  async withTerminal<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#isHandedOver) return work();
+    this.#isHandedOver = true;
+    this.#modes.release();
+    try {
+      return await work();
+    } finally {
+      this.#isHandedOver = false;
+      this.#modes.take();
+    }
+  }
+
+  /** Gives the terminal back for good. */
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#modes.close();
+    this.#out.printer = undefined;
+    this.#showHeld();
+    this.#wake?.();
+  }
+
+  #showHeld(): void {
+    for (const show of this.#held.splice(0)) show();
+  }
+
+  #receive(key: Key): void {
+    const action = this.controls.actionOf(key);
+    const isForPrompt = action === "cancel" || action === "interrupt" || key.name === "paste";
+    if (key.name === "ctrl+z") this.#modes.suspend();
+    else if (this.#borrower && !isForPrompt) this.#borrower(Buffer.from(key.sequence));
+    else if (this.#unread.push(key) === 1 && !this.#isReading) void this.#read();
+  }
+
+  /** Keys act in order, even while one of them waits for the history to be read. */
+  async #read(): Promise<void> {
+    const { controls } = this;
+    const { history } = controls.editor;
+    this.#isReading = true;
+    for (let key; (key = this.#unread.shift()); ) {
+      const action = controls.actionOf(key);
+      if (!history.isLoaded && (action === "up" || action === "search_history"))
+        await history.load().catch((error: unknown) => this.#out.warn(asReverieError(error)));
+      controls.press(key);
+    }
+    this.#isReading = false;
+    this.screen.refresh();
+    this.#wake?.();
+  }
+}

@@ -1,0 +1,85 @@
+import type { TurnResult } from "../../agent/result.ts";
+import type { RunOptions, TurnProgress } from "../../agent/turn-context.ts";
+import { checkPromptFits } from "../../agent/window.ts";
+import { hasCode } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { textOf } from "../../sessions/events.ts";
+import { parsePrompt } from "../../sessions/validation.ts";
+import type { Conversation } from "../conversation.ts";
+import type { Output } from "../output.ts";
+import { showAnswer, type AnswerWriter } from "../render/answer.ts";
+import { MarkdownStream } from "../render/markdown.ts";
+import type { Console } from "./console.ts";
+import type { Activity } from "./frame.ts";
+
+interface Stage {
+  out: Output;
+  conversation: Conversation;
+  terminal: Console;
+  activity: Activity;
+}
+
+/** Runs a turn at the prompt: rendered as it arrives, and told of what is typed meanwhile. */
+export async function showTurn(
+  stage: Stage,
+  prompt: string,
+  options: Pick<RunOptions, "turnId" | "to"> & { signal: AbortSignal },
+): Promise<TurnResult> {
+  const { out, conversation, terminal, activity } = stage;
+  const { context_window, mode } = conversation.config;
+  const takeMessages = () =>
+    terminal.controls.queue.takeMessages((text) => fits(text, context_window));
+  activity.label = mode === "solo" ? "Thinking" : "The parts are conferring";
+  const run = (report: (progress: TurnProgress) => void) => {
+    const onProgress = (progress: TurnProgress) => {
+      activity.label = labelAfter(progress) ?? activity.label;
+      report(progress);
+      if (progress.type === "message" && progress.queued) terminal.echo(textOf(progress.content));
+    };
+    return conversation.send(prompt, { ...options, takeMessages, onProgress });
+  };
+  try {
+    return await showAnswer(out, run, options.signal, renderedWriter(stage));
+  } catch (error) {
+    // It was written for a turn that went well. An interruption has handed it back already.
+    if (!options.signal.aborted) terminal.controls.handBack();
+    throw error;
+  }
+}
+
+function renderedWriter({ out, terminal: { screen }, activity }: Stage): AnswerWriter {
+  const markdown = new MarkdownStream(out.style, () => screen.size.columns - 1);
+  const print = (lines: string[]) => out.write(lines.map((line) => `${line}\n`).join(""));
+  let unnamed: string | undefined = "reverie";
+  activity.unsettled = () => markdown.unsettled();
+  return {
+    name: (speaker) => (unnamed = speaker),
+    write(text) {
+      if (unnamed !== undefined) print(["", out.style.magenta.bold(oneLine(unnamed, 200))]);
+      unnamed = undefined;
+      print(markdown.write(text));
+      screen.refresh();
+    },
+    endLine: () => print(markdown.end()),
+  };
+}
+
+function labelAfter(progress: TurnProgress): string | undefined {
+  if (progress.type === "text_delta") return "Answering";
+  if (progress.type === "compacting") return "Summarising";
+  if (progress.type === "retry") return "Waiting to try again";
+  if (progress.type === "compaction" || progress.type === "speaker_chosen") return "Thinking";
+  if (progress.type !== "message" || progress.role === "user") return undefined;
+  return progress.content.some(({ type }) => type === "tool_call") ? "Using tools" : "Working";
+}
+
+/** A message that no model could take waits for the turn's end, to be refused as a prompt is. */
+function fits(text: string, contextWindow: number): boolean {
+  try {
+    checkPromptFits({ role: "user", content: parsePrompt(text) }, contextWindow);
+    return true;
+  } catch (error) {
+    if (hasCode(error, "TOO_LARGE", "CONTEXT_OVERFLOW", "INVALID_INPUT")) return false;
+    throw error;
+  }
+}
