@@ -10,7 +10,7 @@ import { parseOptions, USAGE } from "./options.js";
 import { MISSED } from "./report/lines.js";
 import { report } from "./report/report.js";
 import { manyWriters, oneWriter } from "./rows/append.js";
-import { commands, resume } from "./rows/commands.js";
+import { commands, prompt, resume } from "./rows/commands.js";
 import { fork, openContext, readAll } from "./rows/long.js";
 import { manyNotes } from "./rows/memory.js";
 import { aroundCommand, aroundEdit, firstCheckpoint } from "./rows/tree.js";
@@ -31,6 +31,7 @@ const ROWS = {
   14: aroundCommand,
   15: firstCheckpoint,
   16: manyNotes,
+  prompt,
 };
 
 /** Linux's magic numbers, from statfs(2). */

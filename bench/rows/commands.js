@@ -29,6 +29,23 @@ export const resume = {
   },
 };
 
+export const prompt = {
+  method: `As row 8, on a pseudo-terminal that util-linux's \`script\` provides to both sides. A shell
+    there waits for a line and starts Node. The time runs from that line until the prompt is drawn, or
+    until \`node -e 0\` has ended.`,
+  needs: commands.needs,
+  async measure(bench, { store }) {
+    resetFolder(bench.scratch, store.folder);
+    const place = { folder: bench.scratch, project: bench.project };
+    const result = await race(bench, {
+      reverie: ["sides/terminal#prompt", place],
+      peer: ["sides/terminal#bareNode", place],
+      rounds: 21,
+    });
+    return [raced(result, { work: "reverie, to its prompt", peerName: "Node", target: atMost(6) })];
+  },
+};
+
 async function raceNode(bench, name, args, factor) {
   const place = { folder: bench.scratch, project: bench.project };
   const result = await race(bench, {

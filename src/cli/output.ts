@@ -95,7 +95,8 @@ export class Output {
 
   #complain(prefix: string, message: string, hint = ""): void {
     const advice = this.#noticeStyle.dim(oneLine(hint, LONGEST_NOTICE));
-    this.#print(process.stderr, 
+    this.#print(
+      process.stderr,
       `${`${prefix} ${oneLine(printable(message), LONGEST_NOTICE)} ${advice}`.trimEnd()}\n`,
     );
   }
@@ -106,7 +107,10 @@ export class Output {
   }
 
   #written(text: string): Promise<void> {
-    if (this.printer) return Promise.resolve(this.write(text));
+    if (this.printer) {
+      this.write(text);
+      return Promise.resolve();
+    }
     if (this.#failure) return Promise.resolve();
     return new Promise((resolve) =>
       process.stdout.write(text, (error) => {

@@ -55,7 +55,9 @@ export const KEY_BINDINGS_EXPECTED =
 /** What each key does. A key that `bindings` names loses its usual action. */
 export function keymap(bindings: Bindings): Map<string, KeyAction> {
   const pairs = (table: Bindings, actions: KeyAction[]) =>
-    actions.flatMap((action) => [table[action] ?? []].flat().map((name) => [name, action] as const));
+    actions.flatMap((action) =>
+      [table[action] ?? []].flat().map((name) => [name, action] as const),
+    );
   const untouched = ACTIONS.filter((action) => !bindings[action]);
   return new Map([...pairs(USUAL_KEYS, untouched), ...pairs(bindings, ACTIONS)]);
 }

@@ -247,7 +247,8 @@ export type MessageEvent = Extract<LoggedEvent, { type: "message" }>;
 /** The prompt, if `event` is one that a turn can start with. */
 export function promptOf(event: EventBody): Block[] | undefined {
   const starts =
-    event.type === "turn_retried" || (event.type === "message" && event.role === "user" && !event.queued);
+    event.type === "turn_retried" ||
+    (event.type === "message" && event.role === "user" && !event.queued);
   return starts ? event.content : undefined;
 }
 

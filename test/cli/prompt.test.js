@@ -84,6 +84,7 @@ onLinux("what is typed ahead waits for its own prompt", async () => {
   const terminal = openTerminal(machine, []);
   await terminal.enter("one\rtwo\rdraft");
   await terminal.shows("You said: two");
+  await terminal.enter("");
   await terminal.shows("draft");
   terminal.press(`${CTRL_C}exit\r`);
   expect((await terminal.done).status).toBe(0);

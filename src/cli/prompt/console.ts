@@ -56,12 +56,16 @@ export class Console implements Keyboard {
     const { controls } = this;
     const isIdle = () => controls.queue.entries.length === 0 && !controls.isLeaving;
     this.#showHeld();
-    if (isIdle()) {
-      this.#modes.renew();
-      this.screen.draw();
-    }
+    if (this.#isClosed) return undefined;
+    if (!isIdle()) return controls.queue.takeNext();
+    this.#modes.renew();
+    this.screen.draw();
+    return this.#nextEntered(isIdle);
+  }
+
+  async #nextEntered(isIdle: () => boolean): Promise<string | undefined> {
     while (isIdle() && !this.#isClosed) await new Promise<void>((wake) => (this.#wake = wake));
-    return this.#isClosed ? undefined : controls.queue.takeNext();
+    return this.#isClosed ? undefined : this.controls.queue.entries.shift();
   }
 
   echo(text: string): void {
@@ -131,7 +135,8 @@ export class Console implements Keyboard {
   #receive(key: Key): void {
     const action = this.controls.actionOf(key);
     const isForPrompt = action === "cancel" || action === "interrupt" || key.name === "paste";
-    if (key.name === "ctrl+z") this.#modes.suspend();
+    // A question could not be drawn again after a suspension.
+    if (key.name === "ctrl+z" && !this.#borrower) this.#modes.suspend();
     else if (this.#borrower && !isForPrompt) this.#borrower(Buffer.from(key.sequence));
     else if (this.#unread.push(key) === 1 && !this.#isReading) void this.#read();
   }
@@ -141,7 +146,7 @@ export class Console implements Keyboard {
     const { controls } = this;
     const { history } = controls.editor;
     this.#isReading = true;
-    for (let key; (key = this.#unread.shift()); ) {
+    for (let key; (key = this.#unread.shift());) {
       const action = controls.actionOf(key);
       if (!history.isLoaded && (action === "up" || action === "search_history"))
         await history.load().catch((error: unknown) => this.#out.warn(asReverieError(error)));

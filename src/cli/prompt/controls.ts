@@ -43,7 +43,11 @@ export class Controls {
     if (this.isLeaving) return "Leaving when this is done; Ctrl+C stays";
     const hints = this.stopWork
       ? [say("interrupt", "interrupts"), say("submit", "queues a message")]
-      : [isEmpty ? ["/ for commands"] : [], say("newline", "for a new line"), isEmpty ? say("leave", "leaves") : []];
+      : [
+          isEmpty ? ["/ for commands"] : [],
+          say("newline", "for a new line"),
+          isEmpty ? say("leave", "leaves") : [],
+        ];
     return hints.flat().join(" · ");
   }
 

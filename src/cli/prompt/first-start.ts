@@ -42,12 +42,20 @@ export async function chooseProvider(cli: Invocation): Promise<void> {
 /** What was answered `before` is offered again, so that a slip costs little typing. */
 async function ask(before: Choice | undefined): Promise<Choice> {
   const message = "Which model do you want to talk to?";
-  const provider = await select({ message, choices: PROVIDERS, default: before?.provider ?? "demo" });
+  const provider = await select({
+    message,
+    choices: PROVIDERS,
+    default: before?.provider ?? "demo",
+  });
   if (provider === "demo") return { provider };
   const earlier = before?.provider === provider ? before : undefined;
   const choice: Choice = { provider };
   if (provider === "openai" && !process.env.OPENAI_BASE_URL) {
-    choice.base_url = await askFor("base_url", "Server URL", earlier?.base_url ?? "https://api.openai.com/v1");
+    choice.base_url = await askFor(
+      "base_url",
+      "Server URL",
+      earlier?.base_url ?? "https://api.openai.com/v1",
+    );
   }
   return { ...choice, model: await askFor("model", "Model name", earlier?.model) };
 }
@@ -65,11 +73,16 @@ async function askFor(key: "base_url" | "model", message: string, fallback: stri
   };
   // Something that looks like a key is not shown, even while it is being typed.
   const transformer = (text: string) => (text.trim().startsWith("sk-") ? "(hidden)" : text);
-  return (await input({ message, validate, transformer, ...(fallback && { default: fallback }) })).trim();
+  return (
+    await input({ message, validate, transformer, ...(fallback && { default: fallback }) })
+  ).trim();
 }
 
 /** Sends one small request, and says what is wrong if it fails. */
-async function works(cli: Invocation, { provider, base_url, model = "" }: Choice): Promise<boolean> {
+async function works(
+  cli: Invocation,
+  { provider, base_url, model = "" }: Choice,
+): Promise<boolean> {
   if (provider === "demo") return true;
   const variable = (name: string) => process.env[`${provider.toUpperCase()}_${name}`] || undefined;
   const [baseUrl, apiKey] = [base_url ?? variable("BASE_URL"), variable("API_KEY")];
@@ -93,5 +106,8 @@ async function works(cli: Invocation, { provider, base_url, model = "" }: Choice
 
 function explainLeaving(cause: unknown): never {
   if ((cause as Error).name !== "ExitPromptError") throw cause;
-  throw new ReverieError("INTERRUPTED", "No model was chosen.", { hint: "Nothing was saved.", cause });
+  throw new ReverieError("INTERRUPTED", "No model was chosen.", {
+    hint: "Nothing was saved.",
+    cause,
+  });
 }

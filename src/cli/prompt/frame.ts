@@ -45,7 +45,10 @@ export function composeFrame(scene: Scene, size: Size, style: ChalkInstance): Fr
   });
 
   const menu = menuLines(editor, line, style);
-  const below = (menu.length > 0 ? menu : [style.dim(line(`  ${hint}`))]).slice(0, height - input.length);
+  const below = (menu.length > 0 ? menu : [style.dim(line(`  ${hint}`))]).slice(
+    0,
+    height - input.length,
+  );
   const waiting = queued.slice(0, MOST.queued).map((text) => `  queued: ${oneLine(text, 500)}`);
   if (queued.length > MOST.queued) waiting.push(`  and ${queued.length - MOST.queued} more`);
   const status = activity ? [...activity.unsettled(), "", style.dim(line(spinner(activity)))] : [];

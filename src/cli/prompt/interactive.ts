@@ -27,7 +27,7 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
     ending.addEventListener("abort", () => terminal.close());
     if (firstPrompt?.trim()) terminal.controls.queue.entries.push(firstPrompt);
     try {
-      for (let line; (line = await terminal.next()) !== undefined; )
+      for (let line; (line = await terminal.next()) !== undefined;)
         await actOn(line, { cli, conversation, terminal, ending });
     } finally {
       terminal.close();

@@ -6,6 +6,7 @@ import type { ChalkInstance } from "chalk";
 import type { PermissionAnswer, PermissionRequest } from "../../agent/permissions/request.ts";
 import { colouredDiff, diffOf } from "../render/checkpoints.ts";
 import { visible } from "../render/visible.ts";
+import { rowsOf } from "./input/layout.ts";
 import { idleKeyboard, type Keyboard } from "./keyboard.ts";
 
 export interface Terminal {
@@ -35,7 +36,8 @@ export function askPermission(
     );
     return ask(terminal, lines, "Allow? [y] once, [n] deny: ", YES, signal);
   }
-  lines.push(style.dim(`"This session" and "always" (in this project) cover ${covered}.`));
+  const scope = `"This session" and "always" (in this project) cover ${covered}.`;
+  lines.push(...rowsOf(scope, screen.columns || 80).map(({ text }) => style.dim(text.trimEnd())));
   const question = "Allow? [y] once, [s] this session, [a] always, [n] deny: ";
   return ask(terminal, lines, question, { ...YES, ...LASTING }, signal);
 }

@@ -30,16 +30,20 @@ export async function showTurn(
   const takeMessages = () =>
     terminal.controls.queue.takeMessages((text) => fits(text, context_window));
   activity.label = mode === "solo" ? "Thinking" : "The parts are conferring";
+  const writer = renderedWriter(stage);
   const run = (report: (progress: TurnProgress) => void) => {
     const onProgress = (progress: TurnProgress) => {
       activity.label = labelAfter(progress) ?? activity.label;
       report(progress);
-      if (progress.type === "message" && progress.queued) terminal.echo(textOf(progress.content));
+      if (progress.type !== "message" || !progress.queued) return;
+      out.write("\n");
+      terminal.echo(textOf(progress.content));
+      writer.nameAgain();
     };
     return conversation.send(prompt, { ...options, takeMessages, onProgress });
   };
   try {
-    return await showAnswer(out, run, options.signal, renderedWriter(stage));
+    return await showAnswer(out, run, options.signal, writer);
   } catch (error) {
     // It was written for a turn that went well. An interruption has handed it back already.
     if (!options.signal.aborted) terminal.controls.handBack();
@@ -47,16 +51,21 @@ export async function showTurn(
   }
 }
 
-function renderedWriter({ out, terminal: { screen }, activity }: Stage): AnswerWriter {
+function renderedWriter({
+  out,
+  terminal: { screen },
+  activity,
+}: Stage): AnswerWriter & { nameAgain(): void } {
   const markdown = new MarkdownStream(out.style, () => screen.size.columns - 1);
   const print = (lines: string[]) => out.write(lines.map((line) => `${line}\n`).join(""));
-  let unnamed: string | undefined = "reverie";
+  let [speaker, isNamed] = ["reverie", false];
   activity.unsettled = () => markdown.unsettled();
   return {
-    name: (speaker) => (unnamed = speaker),
+    name: (chosen) => (speaker = chosen),
+    nameAgain: () => (isNamed = false),
     write(text) {
-      if (unnamed !== undefined) print(["", out.style.magenta.bold(oneLine(unnamed, 200))]);
-      unnamed = undefined;
+      if (!isNamed) print(["", out.style.magenta.bold(oneLine(speaker, 200))]);
+      isNamed = true;
       print(markdown.write(text));
       screen.refresh();
     },
@@ -79,7 +88,7 @@ function fits(text: string, contextWindow: number): boolean {
     checkPromptFits({ role: "user", content: parsePrompt(text) }, contextWindow);
     return true;
   } catch (error) {
-    if (hasCode(error, "TOO_LARGE", "CONTEXT_OVERFLOW", "INVALID_INPUT")) return false;
+    if (hasCode(error, "TOO_LARGE")) return false;
     throw error;
   }
 }

@@ -33,7 +33,9 @@ export class MarkdownStream {
   write(text: string): string[] {
     const lines = (this.#line + text).split("\n");
     this.#line = lines.pop() ?? "";
-    return lines.flatMap((line) => printable(line.replace(/\r$/, "")).split("\n")).flatMap((line) => this.#settle(line));
+    return lines
+      .flatMap((line) => printable(line.replace(/\r$/, "")).split("\n"))
+      .flatMap((line) => this.#settle(line));
   }
 
   /** Settles the rest. What is written next is a new document. */
@@ -65,7 +67,10 @@ export class MarkdownStream {
       return [];
     }
     this.#fence = marks;
-    return [...this.#endTable(), ...(marks ? [this.#style.dim(line)] : this.#prose(withoutTabs(line)))];
+    return [
+      ...this.#endTable(),
+      ...(marks ? [this.#style.dim(line)] : this.#prose(withoutTabs(line))),
+    ];
   }
 
   #prose(line: string): string[] {
@@ -94,8 +99,13 @@ export class MarkdownStream {
 
   #tableLines(): string[] {
     const style = this.#style;
-    if (!TABLE_RULE.test(this.#table[1] ?? "")) return this.#table.flatMap((row) => this.#prose(row));
-    const cellsOf = (row: string) => row.trim().replace(/^\||(?<!\\)\|$/g, "").split(/(?<!\\)\|/);
+    if (!TABLE_RULE.test(this.#table[1] ?? ""))
+      return this.#table.flatMap((row) => this.#prose(row));
+    const cellsOf = (row: string) =>
+      row
+        .trim()
+        .replace(/^\||(?<!\\)\|$/g, "")
+        .split(/(?<!\\)\|/);
     const [heading = [], rules = [], ...body] = this.#table.map((row) =>
       cellsOf(row).map((cell) => inline(cell.trim().replaceAll("\\|", "|"), style)),
     );
@@ -106,7 +116,8 @@ export class MarkdownStream {
 
     // A table that is too wide becomes one record for each row.
     if (widths.reduce((sum, width) => sum + width + 2, -2) > this.#columns()) {
-      const field = (cell: string, at: number) => this.#wrapped(`${style.bold(heading[at] ?? "")}: ${cell}`);
+      const field = (cell: string, at: number) =>
+        this.#wrapped(`${style.bold(heading[at] ?? "")}: ${cell}`);
       return body.flatMap((row, at) => [...(at > 0 ? [""] : []), ...row.flatMap(field)]);
     }
     const padded = (cell: string, at: number) => {

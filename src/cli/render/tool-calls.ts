@@ -18,8 +18,7 @@ export function toolReporter(out: Output, signal?: AbortSignal): (message: Messa
       out.notice(oneLine(`↳ ${block.output.split("\n", 1).join()}`, longest));
     }
     const next = waiting.shift();
-    if (next && !signal?.aborted)
-      out.notice(oneLine(`· ${next.name} ${subjectOf(next)}`, longest));
+    if (next && !signal?.aborted) out.notice(oneLine(`· ${next.name} ${subjectOf(next)}`, longest));
   };
 }
 

@@ -50,7 +50,8 @@ export class Draft {
       newline: () => this.insert("\n"),
       delete_left: () => this.#replace(left, cursor, ""),
       delete_right: () => this.#replace(cursor, right, ""),
-      cut_word_left: () => this.#cutOut(cursor - (/^\s*\S*/.exec(backwards())?.[0].length ?? 0), cursor),
+      cut_word_left: () =>
+        this.#cutOut(cursor - (/^\s*\S*/.exec(backwards())?.[0].length ?? 0), cursor),
       cut_word_right: () => this.#cutOut(cursor, cursor + word(after)),
       cut_to_start: () => this.#cutOut(Math.min(start, left), cursor),
       cut_to_end: () => this.#cutOut(cursor, Math.max(end, right)),

@@ -51,8 +51,10 @@ export class Editor {
     else if (action === "search_history") this.#recall(history.search(draft.text));
     else if (action === "up" || action === "down") {
       const step = action === "up" ? -1 : 1;
+      // A recalled entry is passed in one step however tall it is, until the cursor moves into it.
+      const isBrowsing = history.isShowing(draft.text) && draft.cursor === draft.text.length;
       if (this.menu.length > 1) this.#choose(step);
-      else if (!draft.moveRow(step, columns))
+      else if (isBrowsing || !draft.moveRow(step, columns))
         this.#recall(action === "up" ? history.older(draft.text) : history.newer());
     } else draft.edit(action);
   }

@@ -60,7 +60,9 @@ export class KeyDecoder {
       if (this.#pasted !== undefined) {
         const end = this.#rest.indexOf(PASTE_END);
         // The last few characters may be the start of the paste's end.
-        this.#pasted += this.#take(end < 0 ? Math.max(this.#rest.length - PASTE_END.length, 0) : end);
+        this.#pasted += this.#take(
+          end < 0 ? Math.max(this.#rest.length - PASTE_END.length, 0) : end,
+        );
         if (end < 0) return;
         this.#take(PASTE_END.length);
         const sequence = this.#pasted;
