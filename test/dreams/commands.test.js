@@ -104,7 +104,7 @@ describe("the dreams that nobody asks for", () => {
     await terminal.shows("The answer");
     answer.open({ calls: [suggest(remember("Use tabs"))] });
     await terminal.shows("1 candidate for memory waits");
-terminal.press("\u0004");
+    terminal.press("\u0004");
     expect((await terminal.done).status).toBe(0);
     expect(calls().join(" ")).toBe("turn turn dream turn turn turn dream");
   });
@@ -162,7 +162,7 @@ onLinux("`memory review` walks the queue, with each diff", async () => {
   for (const [position, { content }] of queue.entries()) {
     await terminal.shows(`+${content}`);
     await terminal.shows("Leave it for later");
-terminal.press(`${DOWN.repeat(position)}\r`);
+    terminal.press(`${DOWN.repeat(position)}\r`);
   }
   expect((await terminal.done).status).toBe(0);
   const states = await withLibrary(machine, ({ memory }) =>

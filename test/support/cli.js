@@ -85,7 +85,11 @@ const READY = "\u001b[0m\u001b[?2004h";
  * Runs the command on a pseudo-terminal, which util-linux's `script` provides. `shell` makes the
  * line that the terminal runs out of the command's.
  */
-export function openTerminal(machine, args, { isFirstStart = false, shell = (line) => `exec ${line}` } = {}) {
+export function openTerminal(
+  machine,
+  args,
+  { isFirstStart = false, shell = (line) => `exec ${line}` } = {},
+) {
   const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
   const wrap = (command) => [
     "script",
