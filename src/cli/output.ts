@@ -2,6 +2,7 @@ import { Chalk, type ChalkInstance } from "chalk";
 import { explainSystemError, hasCode, type ReverieError } from "../base/errors.ts";
 import { oneLine, printable } from "../base/text.ts";
 import type { Warning } from "../base/warning.ts";
+import { withSlashCommands } from "./slash/hints.ts";
 
 const LONGEST_NOTICE = 1000;
 
@@ -78,7 +79,7 @@ export class Output {
   }
 
   notice(message: string): void {
-    this.#print(process.stderr, `${this.#noticeStyle.dim(oneLine(message, LONGEST_NOTICE))}\n`);
+    this.#print(process.stderr, `${this.#noticeStyle.dim(this.#advice(message))}\n`);
   }
 
   /** Says each warning once, unless it is worth saying `again`. */
@@ -94,11 +95,15 @@ export class Output {
   }
 
   #complain(prefix: string, message: string, hint = ""): void {
-    const advice = this.#noticeStyle.dim(oneLine(hint, LONGEST_NOTICE));
+    const advice = this.#noticeStyle.dim(this.#advice(hint));
     this.#print(
       process.stderr,
       `${`${prefix} ${oneLine(printable(message), LONGEST_NOTICE)} ${advice}`.trimEnd()}\n`,
     );
+  }
+
+  #advice(text: string): string {
+    return oneLine(this.printer ? withSlashCommands(text) : text, LONGEST_NOTICE);
   }
 
   #print(stream: NodeJS.WriteStream, text: string): void {

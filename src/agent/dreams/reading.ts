@@ -2,7 +2,7 @@
 
 import { clip, compareText } from "../../base/text.ts";
 import { undreamed } from "../../sessions/dreamed.ts";
-import { promptOf, textOf, type SessionEvent } from "../../sessions/events.ts";
+import { promptOf, textOf, type Block, type SessionEvent } from "../../sessions/events.ts";
 import { describeCall } from "../../sessions/export/descriptions.ts";
 import { readTranscript } from "../../sessions/lookup.ts";
 import type { SessionSummary } from "../../sessions/summary.ts";
@@ -105,7 +105,7 @@ function abridge(session: SessionSummary, events: SessionEvent[], budget: number
   );
   const calls = said.filter((block) => block.type === "tool_call").slice(-CALLS_SHOWN);
   const answer = [...calls.map((call) => `(${describeCall(call)})`), textOf(said)].join("\n");
-  const prompt = textOf(events.flatMap((event) => promptOf(event) ?? []));
+  const prompt = textOf(events.flatMap(userWords));
   return {
     session,
     turn_id: ending?.turn_id ?? "",
@@ -115,4 +115,9 @@ function abridge(session: SessionSummary, events: SessionEvent[], budget: number
     answer: clip(answer, Math.min(LONGEST_ANSWER, budget * 0.25)),
     notes: events.flatMap((event) => ("notes" in event && event.notes) || []),
   };
+}
+
+/** The prompt, and whatever the user added while the turn ran. */
+function userWords(event: SessionEvent): Block[] {
+  return event.type === "message" && event.queued ? event.content : (promptOf(event) ?? []);
 }
