@@ -7,6 +7,7 @@ import tseslint from "typescript-eslint";
 const layers = [
   "cli",
   "library",
+  "reports",
   "agent",
   "importers",
   "indexes",

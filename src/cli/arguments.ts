@@ -1,9 +1,8 @@
 import parse from "yargs-parser";
-import { nearest } from "../base/nearest.ts";
 import { quote } from "../base/text.ts";
 import { usageError, type Command } from "./command.ts";
 import { COMMAND_FLAGS, FLAGS, type Flag, type Flags } from "./flags.ts";
-import { refuseMistypedCommand, RESERVED_WORDS } from "./typos.ts";
+import { likeliest, refuseMistypedCommand, refuseUnknownBelow, RESERVED_WORDS } from "./typos.ts";
 
 export interface Arguments {
   command: Command;
@@ -44,9 +43,15 @@ export function parseArguments(argv: string[], commands: [Command, ...Command[]]
 
   const flags = readFlags(parsed);
   const words = rest.map(String);
-  if (words[0] === "help") flags.help = words.shift() !== undefined;
+  const isTopic = words[0] === "help";
+  if (isTopic) flags.help = words.shift() !== undefined;
   const command = chooseCommand(words, commands);
   const args = words.slice(command.name === "" ? 0 : command.name.split(" ").length).map(unmark);
+  const [first] = args;
+  // Help for a command that does not exist would pass for the help of one that does.
+  if (flags.help && first !== undefined && (command.name === "" ? isTopic : !command.args))
+    refuseUnknownBelow(command, first, commands);
+  if (flags.help && command.name === "") refuseMistypedCommand(args, commands);
   if (flags.help || flags.version) return { command, args, flags };
 
   if (command.name === "" && !words[0]?.startsWith(LITERAL)) refuseMistypedCommand(args, commands);
@@ -80,8 +85,8 @@ function readFlags(parsed: Record<string, unknown>): Flags {
     if (given === undefined) continue;
     const flag = Object.hasOwn(FLAGS, name) ? (FLAGS as Record<string, Flag>)[name] : undefined;
     if (!flag) {
-      const { word, edits } = nearest(name, Object.keys(FLAGS));
-      const hint = edits <= 2 && name.length > 2 ? `Did you mean ${dashed(word)}?` : SEE_HELP;
+      const meant = likeliest(name, Object.keys(FLAGS));
+      const hint = meant ? `Did you mean ${dashed(meant)}?` : SEE_HELP;
       throw usageError(`There is no option ${quote(dashed(name))}.`, hint);
     }
     const values = ([given] as (string | boolean | string[])[])
@@ -131,22 +136,13 @@ function checkFit(command: Command, args: string[], flags: Flags, commands: Comm
   const extra = slots.at(-1)?.includes("...") ? undefined : args[slots.length];
   if (extra === undefined) return;
 
-  const below = commands
-    .map(({ name }) => name)
-    .filter((name) => name.startsWith(`${command.name} `));
-  if (below.length > 0) {
-    const { word } = nearest(`${command.name} ${extra}`, below);
-    throw usageError(
-      `\`${title}\` has no command ${quote(extra)}.`,
-      `Did you mean \`reverie ${word}\`?`,
-    );
-  }
+  refuseUnknownBelow(command, extra, commands);
   throw usageError(
     `\`${title}\` does not expect ${quote(extra)}.`,
     `Put text of several words in quotes. ${usage}`,
   );
 }
 
-function dashed(name: string): string {
+export function dashed(name: string): string {
   return name.length === 1 ? `-${name}` : `--${name}`;
 }

@@ -1,6 +1,6 @@
 import yargs from "yargs/yargs";
 import type { Command } from "./command.ts";
-import { COMMAND_FLAGS, COMMON_FLAGS, CONVERSATION_FLAGS } from "./flags.ts";
+import { commandsBelow, flagsOf, usageOf } from "./manual.ts";
 
 interface UsageConfigurable {
   usageConfiguration(options: { "hide-types": boolean }): void;
@@ -12,8 +12,6 @@ export async function helpFor(
   commands: readonly Command[],
   width: number,
 ): Promise<string> {
-  const usageOf = ({ name, args }: Command) => [name, args].filter(Boolean).join(" ");
-  const own = Object.fromEntries((command.flags ?? []).map((name) => [name, COMMAND_FLAGS[name]]));
   const help = yargs([])
     .scriptName("reverie")
     .detectLocale(false)
@@ -21,7 +19,7 @@ export async function helpFor(
     .version(false)
     .wrap(Number.isFinite(width) ? Math.min(width, 100) : 80)
     .usage(`Usage: reverie ${usageOf(command)}\n\n${command.summary}`)
-    .options({ ...own, ...(command.converses && CONVERSATION_FLAGS), ...COMMON_FLAGS })
+    .options(flagsOf(command))
     .epilogue(
       ["Examples:", ...command.examples.map((example) => `  reverie ${example}`)].join("\n"),
     );
@@ -29,9 +27,6 @@ export async function helpFor(
   // Yargs has had this since 17.7, but its type declarations have not.
   (help as unknown as UsageConfigurable).usageConfiguration({ "hide-types": true });
 
-  for (const other of commands) {
-    const parent = other.name.split(" ").slice(0, -1).join(" ");
-    if (other !== command && parent === command.name) help.command(usageOf(other), other.summary);
-  }
+  for (const below of commandsBelow(command, commands)) help.command(usageOf(below), below.summary);
   return `${await help.getHelp()}\n`;
 }

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { PageOptions } from "../base/page.ts";
 import { quote } from "../base/text.ts";
 import { parseTyped } from "../config/keys.ts";
@@ -8,6 +8,7 @@ import { openReverie, type Reverie } from "../library/reverie.ts";
 import { usageError } from "./command.ts";
 import { asReverieError } from "./exit.ts";
 import type { Flags } from "./flags.ts";
+import { homeFolder } from "./home.ts";
 import type { Output } from "./output.ts";
 import type { Keyboard } from "./prompt/keyboard.ts";
 
@@ -28,9 +29,8 @@ export class Invocation {
   }
 
   get reverie(): Reverie {
-    const { REVERIE_HOME: home = "" } = process.env;
     return (this.#reverie ??= openReverie({
-      home: home === "" ? join(homedir(), ".reverie") : home,
+      home: homeFolder(),
       cwd: this.path("."),
       userHome: homedir(),
       onWarning: (warning) => this.out.warn(warning),

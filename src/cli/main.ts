@@ -2,6 +2,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { compactCommand } from "./commands/compact.ts";
+import { completionCommand } from "./commands/completion.ts";
 import { configCommands } from "./commands/config.ts";
 import { promptCommand, runCommand } from "./commands/converse.ts";
 import { dreamCommands } from "./commands/dreams.ts";
@@ -13,9 +14,9 @@ import { partCommands } from "./commands/parts.ts";
 import { projectCommands } from "./commands/projects.ts";
 import { rewindCommands } from "./commands/rewind.ts";
 import { sessionCommands } from "./commands/sessions.ts";
+import { LoggedOutput } from "./diagnostics.ts";
 import { asReverieError, EXIT_STATUS } from "./exit.ts";
 import { Invocation } from "./invocation.ts";
-import { Output } from "./output.ts";
 
 const COMMANDS: [Command, ...Command[]] = [
   promptCommand,
@@ -31,11 +32,13 @@ const COMMANDS: [Command, ...Command[]] = [
   importCommand,
   ...projectCommands,
   ...configCommands,
+  completionCommand,
 ];
 
 async function main(argv: string[]): Promise<void> {
   // Known before parsing, so that a usage error can be JSON too.
-  const out = new Output(argv.find((arg) => arg === "--json" || arg === "--") === "--json");
+  const out = new LoggedOutput(argv.find((arg) => arg === "--json" || arg === "--") === "--json");
+  process.on("uncaughtExceptionMonitor", (error) => out.log("crash", error));
   const fail = (thrown: unknown) => {
     const error = asReverieError(thrown);
     out.error(error);
@@ -44,10 +47,18 @@ async function main(argv: string[]): Promise<void> {
 
   let cli: Invocation | undefined;
   try {
+    if (argv[0] === "__complete") {
+      const { answerShell } = await import("./completion/answer.ts");
+      await answerShell(out, argv.slice(1), COMMANDS);
+      return;
+    }
     const { command, args, flags } = parseArguments(argv, COMMANDS);
+    out.command = command.name;
     cli = new Invocation(flags, out);
     if (flags.version) out.result({ version: manifest.version }, () => [manifest.version]);
-    else if (flags.help) {
+    else if (flags.help && out.isJson) {
+      out.jsonLine((await import("./manual.ts")).manualOf(command, COMMANDS));
+    } else if (flags.help) {
       const { helpFor } = await import("./help.ts");
       out.write(await helpFor(command, COMMANDS, out.width));
     } else {

@@ -1,13 +1,51 @@
-/** Keeps a slip of the fingers from being sent to a model, and paid for, as a prompt. */
+/** Says what a slip of the fingers may have meant. */
 
 import { nearest } from "../base/nearest.ts";
 import { quote } from "../base/text.ts";
 import { usageError, type Command } from "./command.ts";
 
 /** Command names that are set aside, so that no script comes to rely on them as prompts. */
-export const RESERVED_WORDS = `completion doctor gc goal loop mcp purge schedule
+export const RESERVED_WORDS = `doctor gc goal loop mcp purge schedule
    search serve status sync tasks`.split(/\s+/);
 
+/** What other programs call a command, and what it may be called here. */
+const SYNONYMS = new Map([
+  ...["rm", "delete", "remove"].map((word) => [word, ["remove", "forget", "unset"]] as const),
+  ...["view", "cat", "get"].map((word) => [word, ["show"]] as const),
+  ["log", ["history"]],
+  ["mv", ["rename"]],
+] as [string, readonly string[]][]);
+
+/** The one of `known` that `typed` is a slip for, or the start of. */
+export function likeliest(typed: string, known: string[]): string | undefined {
+  if (typed.length < 2) return undefined;
+  const { word, edits } = nearest(typed.toLowerCase(), known);
+  const started = known.find((name) => typed.length > 2 && name.startsWith(typed));
+  return edits <= 1 && word.length > 1
+    ? word
+    : (started ?? (edits <= 2 && typed.length > 3 ? word : undefined));
+}
+
+/** Throws if `command` has commands below it, of which `word` is none. */
+export function refuseUnknownBelow(command: Command, word: string, commands: Command[]): void {
+  const prefix = command.name === "" ? "" : `${command.name} `;
+  const below = commands
+    .filter(({ name }) => name !== "" && name.startsWith(prefix))
+    .map(({ name }) => name.slice(prefix.length))
+    .filter((name) => !name.includes(" "));
+  if (below.length === 0) return;
+
+  const title = `reverie ${command.name}`.trim();
+  const meant = SYNONYMS.get(word)?.find((name) => below.includes(name)) ?? likeliest(word, below);
+  const isListing = prefix !== "" && ["list", "ls"].includes(word) && !below.includes("list");
+  const suggestion = isListing ? title : meant && `${title} ${meant}`;
+  throw usageError(
+    `\`${title}\` has no command ${quote(word)}.`,
+    suggestion ? `Did you mean \`${suggestion}\`?` : `\`${title} --help\` lists them.`,
+  );
+}
+
+/** Keeps a mistyped command from being sent to a model, and paid for, as a prompt. */
 export function refuseMistypedCommand([word]: string[], commands: readonly Command[]): void {
   if (word === undefined || /\s/.test(word)) return;
   const toSend = `To send it as a prompt, use \`reverie run ${word.slice(0, 40)}\`.`;

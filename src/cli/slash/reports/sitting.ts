@@ -1,0 +1,35 @@
+import { activityOf, type Activity } from "../../../reports/activity.ts";
+import { contextUseOf, type ContextUse } from "../../../reports/context.ts";
+import type { Transcript } from "../../../sessions/transcript.ts";
+import type { Conversation } from "../../conversation.ts";
+import type { Output } from "../../output.ts";
+import type { PromptContext } from "../command.ts";
+
+/** The conversation at the moment of one report. Before the first prompt it has no session. */
+export class Sitting {
+  readonly out: Output;
+  readonly conversation: Conversation;
+  readonly signal: AbortSignal;
+  readonly transcript: Transcript | undefined;
+  readonly place: { cwd: string; subfolder: string };
+  #activity: Activity | undefined;
+
+  constructor({ cli, conversation, signal }: PromptContext) {
+    this.out = cli.out;
+    this.conversation = conversation;
+    this.signal = signal;
+    this.transcript = conversation.session?.read();
+    this.place = conversation.session?.place ?? cli.reverie.projects.here();
+  }
+
+  get activity(): Activity {
+    return (this.#activity ??= activityOf(this.transcript));
+  }
+
+  contextUse(): Promise<ContextUse> {
+    const { memory, setup, config } = this.conversation;
+    const { transcript, place } = this;
+    const contextWindow = config.context_window;
+    return contextUseOf({ transcript, place, memory, model: setup.model, contextWindow });
+  }
+}

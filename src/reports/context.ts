@@ -1,0 +1,102 @@
+/** What would fill the model's window in the next request, by the estimate that compaction uses. */
+
+import { memoryBudget } from "../agent/background.ts";
+import { Gauge } from "../agent/compaction/gauge.ts";
+import type { Model } from "../agent/model.ts";
+import { frameOf } from "../agent/request.ts";
+import { messageTokens, textTokens } from "../agent/tokens.ts";
+import { equip } from "../agent/tools/equip.ts";
+import { rememberTools } from "../agent/tools/remember.ts";
+import type { TurnContext } from "../agent/turn-context.ts";
+import { requestBudget } from "../agent/window.ts";
+import type { Memory } from "../memory/memory.ts";
+import { messagesOf, readContext } from "../sessions/context.ts";
+import type { ContextMessage, Place } from "../sessions/events.ts";
+import type { Transcript } from "../sessions/transcript.ts";
+
+export interface Subject {
+  transcript: Transcript | undefined;
+  place: Pick<Place, "cwd" | "subfolder">;
+  memory: Memory;
+  model: Model;
+  contextWindow: number;
+}
+
+type Conversation = Record<"summary" | "user" | "assistant" | "files" | "results", number>;
+
+/** All in tokens. The `shares` add up to `used`. */
+export interface ContextUse {
+  window: number;
+  used: number;
+  free: number;
+  /** A turn compacts the conversation once `used` is above this. */
+  compactsAt: number;
+  /** `uncounted` is by how much the provider's last count was above the estimate. */
+  shares: Conversation & Record<"instructions" | "memory" | "tools" | "uncounted", number>;
+}
+
+const READS = ["read_file", "read"];
+
+export async function contextUseOf(subject: Subject): Promise<ContextUse> {
+  const { transcript, model, contextWindow: window } = subject;
+  const live = readContext(transcript?.live() ?? []);
+  const messages = messagesOf(live);
+  const { request, tokens: overhead } = await rehearse(subject);
+  const memory = textTokens(request.background ?? "");
+  const tools = textTokens(JSON.stringify(request.tools));
+  const estimates = {
+    instructions: overhead - memory - tools,
+    memory,
+    tools,
+    ...sharesOf(messages, live.summary !== undefined),
+  };
+  const used = new Gauge(live, model, window, overhead).size(messages);
+  const uncounted = Object.values(estimates).reduce((rest, share) => rest - share, used);
+  return {
+    window,
+    used,
+    free: Math.max(window - used, 0),
+    compactsAt: requestBudget(window),
+    shares: { ...estimates, uncounted },
+  };
+}
+
+function sharesOf(messages: ContextMessage[], startsWithSummary: boolean): Conversation {
+  const shares = { summary: 0, user: 0, assistant: 0, files: 0, results: 0 };
+  const toolOf = new Map<string, string>();
+  for (const [position, message] of messages.entries()) {
+    if (message.role !== "tool") {
+      const share = position === 0 && startsWithSummary ? "summary" : message.role;
+      shares[share] += messageTokens(message);
+      for (const block of message.content)
+        if (block.type === "tool_call") toolOf.set(block.id, block.name);
+      continue;
+    }
+    for (const block of message.content) {
+      const isFile = block.type === "tool_result" && READS.includes(toolOf.get(block.id) ?? "");
+      shares[isFile ? "files" : "results"] += messageTokens({ role: "tool", content: [block] });
+    }
+  }
+  return shares;
+}
+
+/** Builds all of a request but its messages as a turn does, without opening one. */
+async function rehearse({ place, memory, contextWindow }: Subject) {
+  const recall = await memory.recall("", memoryBudget(requestBudget(contextWindow)));
+  // Only a tool that is run needs the rest of a turn, and none is.
+  const context = {
+    session: { place, settings: { effort: null } },
+    memory,
+    recall: { ...recall, matches: [] },
+    skills: memory.skills().filter(({ enabled }) => enabled),
+    options: { contextWindow, workspaceTools: true },
+    warn: () => undefined,
+  } as unknown as TurnContext;
+  const { tools, guidance } = await equip(context);
+  const voice = {
+    name: "reverie",
+    persona: guidance,
+    tools: [...tools, ...rememberTools(context)],
+  };
+  return frameOf(context, voice);
+}
