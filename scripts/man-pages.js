@@ -96,7 +96,7 @@ function heading(name, summary, usages) {
 }
 
 function option({ flags, takes_value, choices, summary }) {
-  const value = takes_value ? ` \\fI${text(choices?.join("|") ?? "value")}\\fR` : "";
+  const value = takes_value ? ` \\fI${text(choices?.join(" | ") ?? "value")}\\fR` : "";
   return item(flags.map(bold).join(", ") + value, `${summary}.`);
 }
 

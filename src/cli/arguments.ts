@@ -136,7 +136,7 @@ function checkFit(command: Command, args: string[], flags: Flags, commands: Comm
   const extra = slots.at(-1)?.includes("...") ? undefined : args[slots.length];
   if (extra === undefined) return;
 
-  refuseUnknownBelow(command, extra, commands);
+  if (command.name !== "") refuseUnknownBelow(command, extra, commands);
   throw usageError(
     `\`${title}\` does not expect ${quote(extra)}.`,
     `Put text of several words in quotes. ${usage}`,

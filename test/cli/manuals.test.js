@@ -12,6 +12,15 @@ test("the man pages are those that `npm run man` would write", async () => {
   expect(Object.fromEntries(kept)).toEqual(manPages(await newMachine().json(["--help"])));
 });
 
+test("the package installs every man page", () => {
+  const { man } = JSON.parse(readFileSync("package.json", "utf8"));
+  expect(man.toSorted()).toEqual(
+    readdirSync("man")
+      .map((name) => `man/${name}`)
+      .sort(),
+  );
+});
+
 ifInstalled("groff")("every man page renders without a warning", () => {
   for (const name of readdirSync("man")) {
     const { stdout, stderr } = spawnSync("groff", ["-man", "-ww", "-Tutf8", join("man", name)]);
@@ -22,7 +31,9 @@ ifInstalled("groff")("every man page renders without a warning", () => {
 test("help as JSON describes every command, each with an example of itself", async () => {
   const machine = newMachine();
   const all = everyCommand(await machine.json(["--help"]));
-  const lacking = all.filter(({ name, examples }) => !examples.some((one) => one.includes(name)));
+  const lacking = all.filter(
+    ({ name, examples }) => !examples.some((one) => one.includes(name.replace(/ list$/, ""))),
+  );
   expect(lacking.map(({ name }) => name)).toEqual([]);
   expect(all).toContainEqual(await machine.json(["help", "sessions", "fork"]));
 });

@@ -50,7 +50,7 @@ export async function contextBars(sitting: Sitting): Promise<string[]> {
     const cells = Math.round((tokens / use.window) * CELLS);
     const filled = Math.min(Math.max(cells, tokens > 0 ? 1 : 0), CELLS);
     const bar = out.style.cyan("█".repeat(filled)) + out.style.dim("░".repeat(CELLS - filled));
-    const share = percent(tokens, use.window).padStart(6);
+    const share = percent(tokens, use.window).padStart(7);
     return `${name.padEnd(20)} ${bar} ${share} ${figure(tokens).padStart(11)}`;
   });
   const latest = table(out, ["FROM", "LATEST MESSAGES"], latestMessages(sitting, LAST_LINES));
