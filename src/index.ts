@@ -14,6 +14,8 @@ export { demoModel } from "./agent/providers/demo.ts";
 export { connectModel, type RemoteModelOptions } from "./agent/providers/remote.ts";
 export type { TurnResult } from "./agent/result.ts";
 export type { CompactOptions, CompactReport } from "./agent/compaction/explicit.ts";
+export { Hooks, type HookOptions, type Occurrence, type Verdict } from "./agent/hooks/hooks.ts";
+export type { Hook, HookEvent, HookTable } from "./config/hooks.ts";
 export type { Tuning } from "./agent/options.ts";
 export type { RunOptions, TurnProgress } from "./agent/turn-context.ts";
 export type { CustomTool, ToolOptions } from "./agent/tools/options.ts";

@@ -13,6 +13,7 @@ const TAGS = [
   "user",
   "assistant",
   "conversation",
+  "context",
   "handover",
   "tool_call",
   "tool_result",

@@ -1,5 +1,7 @@
+import { clip } from "../base/text.ts";
 import type { ContextMessage } from "../sessions/events.ts";
 import { joined, memoryText, skillsText } from "./background.ts";
+import { element } from "./markup.ts";
 import type { ModelRequest } from "./model.ts";
 import { contextTokens, textTokens } from "./tokens.ts";
 import type { TurnContext, Voice } from "./turn-context.ts";
@@ -23,7 +25,10 @@ interface Frame {
 export function frameOf({ session, recall, skills, options }: TurnContext, voice: Voice): Frame {
   const instructions = joined(options.instructions ?? INSTRUCTIONS, voice.persona) ?? "";
   const background = joined(skillsText(skills), memoryText(recall.standing));
-  const recalled = joined(memoryText(recall.matches), voice.briefing);
+  // In characters, so it takes at most about an eighth of the window.
+  const given =
+    options.context && element("context", {}, clip(options.context, options.contextWindow >> 1));
+  const recalled = joined(memoryText(recall.matches), given, voice.briefing);
   const tools = voice.tools.map(({ name, description, inputSchema }) => ({
     name,
     description,

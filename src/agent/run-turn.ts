@@ -8,11 +8,12 @@ import type { SettledTurn } from "../sessions/transcript.ts";
 import { parseMessage, parsePrompt, type Prompt } from "../sessions/validation.ts";
 import { memoryBudget } from "./background.ts";
 import { lookAhead, type Opening, type Outlook } from "./compaction/view.ts";
+import { callWithHooks, speakUntilStopped } from "./hooks/in-turn.ts";
 import { labelSession, wantsLabel } from "./labeller.ts";
 import { ModelError, type Model } from "./model.ts";
 import { withDefaults } from "./options.ts";
 import { resultOf, type TurnResult } from "./result.ts";
-import { speak, type Speech } from "./speak.ts";
+import type { Speech } from "./speak.ts";
 import { Allowance } from "./tools/allowance.ts";
 import { equip } from "./tools/equip.ts";
 import { rememberTools } from "./tools/remember.ts";
@@ -53,9 +54,20 @@ export function runTurn(
       });
     }
     const report = reporter(options);
-    const allowance = new Allowance(options.maxToolCalls);
+    const allowance = new Allowance(options.maxToolCalls, (tool, call) =>
+      callWithHooks(context, tool, call),
+    );
     const record = async (...events: EventBody[]) => report(await turn.note(events));
-    const context = { ...surroundings, turn, prompt, recall, skills, options, allowance, record };
+    const context: TurnContext = {
+      ...surroundings,
+      turn,
+      prompt,
+      recall,
+      skills,
+      options,
+      allowance,
+      record,
+    };
     const settled = await answer(context, outlook, target, report);
     if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(prompt));
     return resultOf(session.id, settled, false);
@@ -127,7 +139,8 @@ async function respond(
   const equipment = await equip(context);
   if (context.session.mode === "solo") {
     const tools = [...equipment.tools, ...rememberTools(context)];
-    return speak(context, opening, { name: "reverie", persona: equipment.guidance, tools });
+    const voice = { name: "reverie", persona: equipment.guidance, tools };
+    return speakUntilStopped(context, opening, voice);
   }
   const { answerAsParts } = await import("./parts/answer.ts");
   return answerAsParts(context, opening, target, equipment);

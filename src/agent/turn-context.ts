@@ -6,6 +6,7 @@ import type { Block, EventBody, SessionEvent } from "../sessions/events.ts";
 import type { Session } from "../sessions/session.ts";
 import type { OpenTurn } from "../sessions/turn.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Hooks } from "./hooks/hooks.ts";
 import type { Model } from "./model.ts";
 import type { Tuning } from "./options.ts";
 import type { Allowance } from "./tools/allowance.ts";
@@ -26,6 +27,10 @@ export interface RunOptions extends Partial<Tuning>, ToolOptions {
   smallModel?: Model | undefined;
   /** Replaces reverie's own instructions to the model. */
   instructions?: string | undefined;
+  /** Given to the model in this turn, beside its notes. It is not recorded. */
+  context?: string | undefined;
+  /** A turn fires PreToolUse, PostToolUse, PreCompact and Stop. The other events are the caller's. */
+  hooks?: Hooks | undefined;
   /** Makes the call safe to repeat: see {@link Session.submit}. */
   turnId?: string | undefined;
   /** The part or relationship that is to answer, by id, name or role. */

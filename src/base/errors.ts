@@ -9,6 +9,7 @@ const KINDS = {
   NOT_FOUND: "input",
   AMBIGUOUS: "input",
 
+  BLOCKED: "refused",
   BUSY: "refused",
   CONFLICT: "refused",
   UNSAFE: "refused",

@@ -1,3 +1,4 @@
+import { joined } from "../agent/background.ts";
 import { tuningOf } from "../agent/options.ts";
 import type { TurnResult } from "../agent/result.ts";
 import type { RunOptions } from "../agent/turn-context.ts";
@@ -14,6 +15,7 @@ import { usageError } from "./command.ts";
 import type { Invocation } from "./invocation.ts";
 import { questionsFor } from "./asking.ts";
 import { chooseSession, memoryFor } from "./session-choice.ts";
+import { SessionHooks, type EndReason, type StartSource } from "./session-hooks.ts";
 import { sayCostOfMode, setUp, type Setup } from "./setup.ts";
 
 /** The session that `run` or the prompt talks in, with the models that its configuration chooses. */
@@ -28,6 +30,11 @@ export class Conversation {
   /** Choices made at the prompt, which lie above the flags. */
   #chosen: Layer[] = [];
   #setup: Setup;
+  readonly #hooks: SessionHooks;
+  /** How the next new session comes about. */
+  #origin: StartSource = "startup";
+  /** The prompt that `open` has put to the hooks already, with what they had for the model. */
+  #screened: { prompt: string; context: string } | undefined;
 
   private constructor(
     cli: Invocation,
@@ -36,6 +43,7 @@ export class Conversation {
     setup: Setup,
   ) {
     this.dreams = new AutoDreams(cli);
+    this.#hooks = new SessionHooks(cli);
     this.#cli = cli;
     this.#source = source;
     this.#session = session;
@@ -55,10 +63,16 @@ export class Conversation {
     const { flags } = cli;
     const session = await chooseSession(cli);
     const conversation = new Conversation(cli, source, session, await setUp(cli, session, []));
-    if (prompt !== undefined) conversation.#check(prompt);
+    if (prompt !== undefined) {
+      const context = await conversation.#admit(prompt, { turnId: flags["turn-id"] });
+      conversation.#screened = { prompt, context };
+    }
     if (!session && flags.to === undefined) sayCostOfMode(cli, conversation.config);
     if (session && flags["fork-session"]) await conversation.fork(flags.name);
-    else if (session && flags.name !== undefined) await session.rename(flags.name);
+    else if (session) {
+      if (flags.name !== undefined) await session.rename(flags.name);
+      await conversation.#hooks.start(session, conversation.#setup, "resume", undefined);
+    }
     return conversation;
   }
 
@@ -82,18 +96,29 @@ export class Conversation {
     prompt: string,
     options: Pick<RunOptions, "turnId" | "to" | "signal" | "onProgress" | "takeMessages">,
   ): Promise<TurnResult> {
-    const { config, model, smallModel } = this.#setup;
-    this.#check(prompt);
+    const setup = this.#setup;
+    const { config, model, smallModel, hooks } = setup;
+    const { signal, takeMessages: take } = options;
+    const screened = this.#screened;
+    this.#screened = undefined;
+    const added =
+      screened?.prompt === prompt ? screened.context : await this.#admit(prompt, options);
     // A part that cannot speak is refused before a session is made for it.
     if (!this.#session && options.to !== undefined)
       this.memory.parts.roster(config.mode).findActive(options.to);
-    const session = await this.started(prompt, options.turnId);
+    const session = await this.started(prompt, options.turnId, signal);
     await session.configure(settingsOf(this.#setup));
     const { allow, deny } = config;
     const tools = { workspaceTools: true, allow, deny, shellEnvironment: process.env };
     const questions = questionsFor(this.#cli, options.signal);
     const all = { ...options, ...tuningOf(config), ...tools, ...questions, model, smallModel };
-    const result = await this.#cli.reverie.run(session, prompt, all);
+    const result = await this.#cli.reverie.run(session, prompt, {
+      ...all,
+      hooks,
+      context: joined(this.#hooks.context, added),
+      takeMessages:
+        take && (async () => this.#hooks.screenQueued(await take(), session, setup, signal)),
+    });
     if (!result.reused) this.dreams.turnCompleted(session, this.#setup);
     return result;
   }
@@ -105,10 +130,11 @@ export class Conversation {
   }
 
   /** The session, which is started now if it has not been. `topic` gives the words of its handle. */
-  async started(topic: string, turnId?: string): Promise<Session> {
+  async started(topic: string, turnId?: string, signal?: AbortSignal): Promise<Session> {
     if (this.#session) return this.#session;
     this.#session = await this.#start(topic, turnId);
     if (this.#cli.flags.worktree) this.#cli.out.notice(`It works in ${this.#session.place.cwd}.`);
+    await this.#hooks.start(this.#session, this.#setup, this.#origin, signal);
     return this.#session;
   }
 
@@ -126,16 +152,18 @@ export class Conversation {
   }
 
   /** Carries on in a fork. The fork is taken before the session is let go. */
-  async fork(label: string | undefined): Promise<void> {
+  async fork(label: string | undefined, signal?: AbortSignal): Promise<void> {
     const original = this.existing();
     const fork = await original.fork({ label });
     this.#session = await this.#cli.reverie.sessions.resume(fork.id);
     await original.close();
+    await this.#hooks.end("fork", signal);
+    await this.#hooks.start(this.#session, this.#setup, "fork", signal);
     this.#cli.out.notice(`Carrying on in the fork ${fork.handle}, ${quote(fork.label)}.`);
   }
 
   /** Carries on in another session. If that cannot be taken or set up, this one stays as it is. */
-  async switchTo(selector: string): Promise<Session> {
+  async switchTo(selector: string, signal?: AbortSignal): Promise<Session> {
     const { sessions } = this.#cli.reverie;
     const [former, id] = [this.#session, await sessions.resolve(selector)];
     if (former?.id === id) return former;
@@ -150,22 +178,32 @@ export class Conversation {
     this.#chosen = [];
     this.#session = session;
     await former?.close();
+    await this.#hooks.end("resume", signal);
+    await this.#hooks.start(session, this.#setup, "resume", signal);
     return session;
   }
 
   /** Lets go of the session. The next prompt starts a new one. */
-  async clear(): Promise<void> {
+  async clear(signal?: AbortSignal): Promise<void> {
     this.#setup = await setUp(this.#cli, undefined, this.#chosen);
     await this.#session?.close();
     this.#session = undefined;
     this.#naming = {};
+    this.#origin = "clear";
+    await this.#hooks.end("clear", signal);
   }
 
   /** Lets go of the session first, so that whoever wants it next does not wait for a dream. */
   async end(): Promise<void> {
     await this.#cli.out.flush();
-    await this.#session?.close();
+    await this.leave(this.#source === "user" ? "prompt_input_exit" : "other");
     await this.#cli.interruptible((signal) => this.dreams.finish(signal));
+  }
+
+  /** Lets go of the session without a dream, as after a failure or a signal. */
+  async leave(reason: EndReason = "other"): Promise<void> {
+    await this.#session?.close();
+    await this.#hooks.end(reason);
   }
 
   sayHowToResume(): void {
@@ -173,8 +211,13 @@ export class Conversation {
     if (handle) this.#cli.out.notice(`To carry on: reverie --resume ${handle}`);
   }
 
-  #check(prompt: string): void {
+  /** Throws unless `prompt` can and may be sent. Returns what hooks have for the model. */
+  async #admit(prompt: string, { turnId, signal }: Pick<RunOptions, "turnId" | "signal">) {
     checkPromptFits({ role: "user", content: parsePrompt(prompt) }, this.config.context_window);
+    const session = this.#session;
+    // A turn that is answered from the log sends nothing.
+    if (turnId && session?.read().turn(turnId)?.settlement === "completed") return "";
+    return this.#hooks.screen(prompt, session, this.#setup, signal);
   }
 
   #start(topic: string, turnId: string | undefined): Promise<Session> {

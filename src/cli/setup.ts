@@ -1,4 +1,5 @@
 import type { DreamOptions } from "../agent/dreams/dreaming.ts";
+import { Hooks } from "../agent/hooks/hooks.ts";
 import type { Model } from "../agent/model.ts";
 import { tuningOf } from "../agent/options.ts";
 import { demoModel } from "../agent/providers/demo.ts";
@@ -14,6 +15,7 @@ export interface Setup {
   config: Config;
   model: Model;
   smallModel: Model | undefined;
+  hooks: Hooks;
 }
 
 type Held = Pick<SessionState, "mode" | "settings" | "place">;
@@ -30,13 +32,17 @@ export async function setUp(
   chosen: Layer[],
 ): Promise<Setup> {
   const { config, stored, asked } = resolve(cli, session, chosen);
+  const hooks = new Hooks(config.hooks, {
+    environment: process.env,
+    onWarning: (warning) => cli.out.warn(warning),
+  });
   if (config.provider === "demo") {
     const configured = resolveLayers(stored).values.provider;
     if (!asked.provider && (asked.model ?? configured !== "demo")) {
       const hint = `To use a real model, add --provider ${configured === "demo" ? "NAME" : configured}.`;
       cli.out.warn({ message: "This session talks to the demo.", hint });
     }
-    return { config, model: demoModel, smallModel: undefined };
+    return { config, model: demoModel, smallModel: undefined, hooks };
   }
 
   const model = await connect(config, config.provider, config.model ?? "");
@@ -47,7 +53,7 @@ export async function setUp(
     config.small_model === null
       ? undefined
       : await connect(config, config.provider, config.small_model, 0);
-  return { config, model, smallModel };
+  return { config, model, smallModel, hooks };
 }
 
 export function dreamOptions({ config, model }: Setup): DreamOptions {

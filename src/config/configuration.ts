@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { ReverieError, unlessMissing } from "../base/errors.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { Store } from "../store/store.ts";
-import { editConfigFile, parseConfigText, readConfigText } from "./file.ts";
-import { parseKey, parseTyped } from "./keys.ts";
+import { parseConfigText, readConfigText } from "./file.ts";
+import { parseName, parseValues, readTyped } from "./keys.ts";
 import type { Layer } from "./layers.ts";
 import {
   changeLocal,
@@ -17,11 +17,12 @@ import {
 } from "./local.ts";
 
 /** With these, a cloned repository could send the user's prompts and keys elsewhere, or run things. */
-const NEEDS_TRUST: readonly string[] = [
+export const NEEDS_TRUST: readonly string[] = [
   "provider",
   "base_url",
   "permission_mode",
   "allow",
+  "hooks",
   "dream_write_mode",
 ];
 
@@ -55,13 +56,16 @@ export class Configuration {
   }
 
   /**
-   * Sets a key in the user's file, or removes it. Choices remembered for that key give way. Returns
+   * Sets a key or a dotted name in the user's file, or removes it. Choices remembered for that key give way. Returns
    * the keys that were commented out because they were for the provider before.
    */
-  async set(name: string, text: string | undefined): Promise<string[]> {
-    const key = parseKey(name, "the command");
-    const value = text === undefined ? undefined : parseTyped({ [key]: text }, "the command")[key];
-    const retired = await editConfigFile(this.userFile, key, value);
+  async set(dotted: string, text: string | undefined): Promise<string[]> {
+    const name = parseName(dotted, "the command");
+    const [key] = name;
+    const value = text === undefined ? undefined : readTyped(name, text);
+    if (name.length === 1 && value !== undefined) parseValues({ [key]: value }, "the command");
+    const { editConfigFile } = await import("./editing.ts");
+    const retired = await editConfigFile(this.userFile, name, value);
     await forgetChoice(this.#store, key);
     return retired;
   }

@@ -1,13 +1,16 @@
+import { parse as parseToml } from "smol-toml";
 import * as v from "valibot";
 import { ReverieError } from "../base/errors.ts";
 import { nearest } from "../base/nearest.ts";
-import { quote } from "../base/text.ts";
+import { oneLine, quote } from "../base/text.ts";
 import { DEFAULT_MAX_PARTS } from "../memory/parts/membership.ts";
 import { MODES } from "../memory/parts/modes.ts";
 import { WRITE_MODES } from "../memory/review/queue.ts";
 import { PERMISSION_MODES } from "../sessions/events.ts";
+import { HOOK_EVENTS, HOOKS, HOOKS_EXPECTED } from "./hooks.ts";
 import { KEY_BINDINGS, KEY_BINDINGS_EXPECTED } from "./key-bindings.ts";
 import { parseRule } from "./rules.ts";
+import { isTable, withValueAt } from "./tables.ts";
 
 export const PROVIDERS = ["demo", "openai", "anthropic"] as const;
 
@@ -18,6 +21,8 @@ interface Key<T> {
   accepts: (value: unknown) => boolean;
   /** The value that `text`, typed on a command line, stands for. */
   read: (text: string) => unknown;
+  /** For a table, the dotted name of what is wrong in it. */
+  faultIn?: (value: unknown) => string | null;
 }
 
 const asIs = (text: string) => text;
@@ -76,7 +81,16 @@ const rules: Key<readonly string[]> = {
 };
 
 function table<T>(schema: v.GenericSchema<unknown, T>, empty: T, expects: string): Key<T> {
-  return { default: empty, expects, accepts: (value) => v.is(schema, value), read: fromJson };
+  return {
+    default: empty,
+    expects,
+    accepts: (value) => isTable(value) && v.is(schema, value),
+    read: structured,
+    faultIn(value) {
+      const [issue] = v.safeParse(schema, value).issues ?? [];
+      return issue ? v.getDotPath(issue) : null;
+    },
+  };
 }
 
 /** In dollars for a million tokens. */
@@ -91,12 +105,18 @@ const prices = v.record(
   }),
 );
 
-function fromJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
+const PRICE_FIELDS = Object.keys(prices.value.entries);
+
+/** A value written as in JSON or as in TOML, or else the text itself. */
+function structured(text: string): unknown {
+  for (const read of [JSON.parse, (one: string) => parseToml(`value = ${one}`).value]) {
+    try {
+      return structuredClone(read(text) as unknown);
+    } catch {
+      continue;
+    }
   }
+  return text;
 }
 
 const KEYS = {
@@ -114,6 +134,7 @@ const KEYS = {
     'a table such as { "MODEL" = { input = 3, output = 15 } }, in dollars a million tokens',
   ),
   keys: table(KEY_BINDINGS, {}, KEY_BINDINGS_EXPECTED),
+  hooks: table(HOOKS, {}, HOOKS_EXPECTED),
   allow: rules,
   deny: rules,
   max_parts: wholeNumber(1, 128, DEFAULT_MAX_PARTS),
@@ -144,18 +165,49 @@ export function parseKey(key: string, where: string): ConfigKey {
   throw new ReverieError("INVALID_CONFIG", message, { hint });
 }
 
+/** A key, and then the way to a value in its table. */
+export type Name = readonly [ConfigKey, ...string[]];
+
+/** Reads a name such as `keys.newline`. A model's name may have dots: `prices.gpt-4.1.input`. */
+export function parseName(text: string, where: string): Name {
+  const [first = "", ...rest] = text.split(".");
+  const key = parseKey(first, where);
+  if (rest.length === 0) return [key];
+  const refuse = (hint: string) =>
+    new ReverieError("INVALID_CONFIG", `Unknown key ${quote(text)} in ${where}.`, { hint });
+  if (!KEYS[key].faultIn) throw refuse(`${key} is not a table.`);
+  const hasField = key === "prices" && rest.length > 1 && PRICE_FIELDS.includes(rest.at(-1) ?? "");
+  const field = hasField ? rest.splice(-1) : [];
+  const entry = rest.join(".").replace(/^"(.*)"$/, "$1");
+  if (entry === "" || entry in Object.prototype || entry === "prototype")
+    throw refuse(`Name an entry of ${key} after the dot.`);
+  if (key === "hooks" && !HOOK_EVENTS.some((event) => event === entry))
+    throw refuse(`The nearest event is ${nearest(entry, HOOK_EVENTS).word}.`);
+  return [key, entry, ...field];
+}
+
+/** The value that `text`, typed on a command line, stands for. It is not checked yet. */
+export function readTyped([key, entry]: Name, text: string): unknown {
+  const value = KEYS[key].read(text);
+  if (entry === undefined || typeof value === "object") return value;
+  if (key === "hooks") return [{ command: text }];
+  return key === "prices" || typeof value === "string" ? value : text;
+}
+
 export function parseValues(values: Record<string, unknown>, where: string): Partial<Config> {
   for (const [key, value] of Object.entries(values)) {
-    const { accepts, expects } = KEYS[parseKey(key, where)];
+    const { accepts, expects, faultIn } = KEYS[parseKey(key, where)];
     if (accepts(value)) continue;
     // A URL is not repeated, since it may hold a password.
     const shown =
       typeof value === "object" || key === "base_url"
         ? ""
         : ` (${JSON.stringify(value).slice(0, 60)})`;
+    const fault = faultIn?.(value);
+    const name = fault ? `${key}.${oneLine(fault, 100)}` : key;
     throw new ReverieError(
       "INVALID_CONFIG",
-      `The value of ${key} in ${where} is not valid${shown}.`,
+      `The value of ${name} in ${where} is not valid${shown}.`,
       {
         hint: `It must be ${expects}.`,
       },
@@ -166,8 +218,9 @@ export function parseValues(values: Record<string, unknown>, where: string): Par
 
 /** As {@link parseValues}, for values that were typed as text. */
 export function parseTyped(typed: Record<string, string>, where: string): Partial<Config> {
-  const entries = Object.entries(typed).map(
-    ([key, text]) => [key, KEYS[parseKey(key, where)].read(text)] as const,
-  );
-  return parseValues(Object.fromEntries(entries), where);
+  const values = Object.entries(typed).reduce((before, [dotted, text]) => {
+    const name = parseName(dotted, where);
+    return withValueAt(before, name, readTyped(name, text));
+  }, {});
+  return parseValues(values, where);
 }

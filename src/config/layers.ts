@@ -1,4 +1,6 @@
-import { defaults, type Config, type ConfigKey } from "./keys.ts";
+import type { HookEvent } from "./hooks.ts";
+import { defaults, type Config } from "./keys.ts";
+import { isTable } from "./tables.ts";
 
 /** Values from one place. `origin` names that place for people. */
 export interface Layer {
@@ -8,7 +10,8 @@ export interface Layer {
 
 export interface ResolvedConfig {
   values: Config;
-  origins: Partial<Record<ConfigKey, string>>;
+  /** By key, and for the entries of a table also by dotted name. */
+  origins: Partial<Record<string, string>>;
 }
 
 const PROVIDER_BOUND: readonly string[] = [
@@ -34,32 +37,65 @@ export function forProvider(
   );
 }
 
-/**
- * Lays `layers` over the defaults, lowest first. Each is for the provider chosen in or below it.
- * Rules add up, so that no layer lifts what another denies.
- */
+/** Lays `layers` over the defaults, lowest first. Each is for the provider chosen in or below it. */
 export function resolveLayers(layers: readonly Layer[]): ResolvedConfig {
   const provider = layers.findLast((layer) => layer.values.provider)?.values.provider;
   const resolved: ResolvedConfig = { values: defaults(), origins: {} };
   let owner: string | undefined;
   for (const layer of layers) {
     owner = layer.values.provider ?? owner;
-    const { allow, deny, ...values } = forProvider(layer.values, owner, provider);
-    addRules(resolved, "allow", allow, layer.origin);
-    addRules(resolved, "deny", deny, layer.origin);
-    Object.assign(resolved.values, values);
-    for (const key of Object.keys(values)) resolved.origins[key as ConfigKey] = layer.origin;
+    const values = forProvider(layer.values, owner, provider);
+    resolved.values = layOver(resolved.values, values);
+    noteOrigins(resolved.origins, values, layer.origin);
   }
   return resolved;
 }
 
-function addRules(
-  { values, origins }: ResolvedConfig,
-  key: "allow" | "deny",
-  rules: readonly string[] | undefined,
-  origin: string,
-): void {
-  if (!rules?.length) return;
-  values[key] = [...new Set([...values[key], ...rules])];
-  origins[key] = origins[key] ? `${origins[key]} and ${origin}` : origin;
+/**
+ * Rules and hooks add up, so that no layer lifts what another denies or guards. In other tables
+ * each entry replaces the one of its name.
+ */
+export function layOver<Values extends Partial<Config>>(
+  below: Values,
+  above: Partial<Config>,
+): Values {
+  const values = { ...below, ...above };
+  for (const key of ["allow", "deny"] as const)
+    if (above[key]) values[key] = union(below[key], above[key]);
+  if (above.prices) values.prices = { ...below.prices, ...above.prices };
+  if (above.keys) values.keys = { ...below.keys, ...above.keys };
+  if (above.hooks) {
+    const added = (Object.keys(above.hooks) as HookEvent[]).map(
+      (event) => [event, union(below.hooks?.[event], above.hooks?.[event])] as const,
+    );
+    values.hooks = { ...below.hooks, ...Object.fromEntries(added) };
+  }
+  return values;
+}
+
+/** Those of `items` that `known` lacks. */
+export function beyond<T>(known: readonly T[] = [], items: readonly T[] = []): T[] {
+  const seen = new Set(known.map(identity));
+  return items.filter((item) => !seen.has(identity(item)) && seen.add(identity(item)));
+}
+
+function union<T>(below: readonly T[] = [], above?: readonly T[]): T[] {
+  return [...below, ...beyond(below, above)];
+}
+
+function identity(item: unknown): string {
+  return JSON.stringify(isTable(item) ? Object.entries(item).sort() : item);
+}
+
+function noteOrigins(origins: ResolvedConfig["origins"], values: Partial<Config>, origin: string) {
+  const note = (name: string, addsUp: boolean) => {
+    const before = origins[name];
+    origins[name] = addsUp && before ? `${before} and ${origin}` : origin;
+  };
+  for (const [key, value] of Object.entries(values)) {
+    const isCollection = Array.isArray(value) || isTable(value);
+    if (isCollection && Object.keys(value).length === 0) continue;
+    note(key, isCollection);
+    if (isTable(value)) for (const entry in value) note(`${key}.${entry}`, key === "hooks");
+  }
 }

@@ -1,7 +1,7 @@
 /** What this machine keeps for each project: remembered choices, trust and permissions. */
 
 import { readDocument, writeDocument } from "../store/document.ts";
-import type { RefReader } from "../store/draft.ts";
+import type { Draft, RefReader } from "../store/draft.ts";
 import type { Store } from "../store/store.ts";
 import type { Config, ConfigKey } from "./keys.ts";
 import { forProvider } from "./layers.ts";
@@ -28,12 +28,14 @@ export function changeLocal(
   project: string,
   change: (before: Local) => Local,
 ): Promise<void> {
-  return store.transact((draft) => {
-    const all = readLocal(draft);
-    writeDocument(draft, LOCAL_REF, {
-      ...all,
-      [project]: { ...all[project], ...change(all[project] ?? {}) },
-    });
+  return store.transact((draft) => writeLocal(draft, project, change));
+}
+
+export function writeLocal(draft: Draft, project: string, change: (before: Local) => Local): void {
+  const all = readLocal(draft);
+  writeDocument(draft, LOCAL_REF, {
+    ...all,
+    [project]: { ...all[project], ...change(all[project] ?? {}) },
   });
 }
 
@@ -44,18 +46,29 @@ export function withChoices(before: Choices, choices: Choices): Choices {
   };
 }
 
-/** Drops what every project remembers for `key`. A provider and its model go together. */
+/** Drops what every project remembers for `key`. */
 export async function forgetChoice(store: Store, key: ConfigKey): Promise<void> {
-  const keys = key === "provider" || key === "model" ? ["provider", "model"] : [key];
-  const remembers = ({ choices = {} }: Local) => keys.some((name) => name in choices);
-  if (!Object.values(readLocal(store)).some(remembers)) return;
-  await store.transact((draft) => {
-    const all = readLocal(draft);
-    for (const local of Object.values(all)) {
-      local.choices = Object.fromEntries(
-        Object.entries(local.choices ?? {}).filter(([name]) => !keys.includes(name)),
-      );
-    }
-    writeDocument(draft, LOCAL_REF, all);
-  });
+  if (isRemembered(store, key)) await store.transact((draft) => dropChoice(draft, key));
+}
+
+export function dropChoice(draft: Draft, key: string): void {
+  if (!isRemembered(draft, key)) return;
+  const all = readLocal(draft);
+  for (const local of Object.values(all)) {
+    local.choices = Object.fromEntries(
+      Object.entries(local.choices ?? {}).filter(([name]) => !boundTo(key).includes(name)),
+    );
+  }
+  writeDocument(draft, LOCAL_REF, all);
+}
+
+function isRemembered(reader: RefReader, key: string): boolean {
+  return Object.values(readLocal(reader)).some(({ choices = {} }) =>
+    boundTo(key).some((name) => name in choices),
+  );
+}
+
+/** A provider and its model go together. */
+function boundTo(key: string): string[] {
+  return key === "provider" || key === "model" ? ["provider", "model"] : [key];
 }

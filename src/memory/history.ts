@@ -64,6 +64,12 @@ export function forgottenIds(reader: ObjectReader, branches: Branch[]): Set<stri
   );
 }
 
+/** Every note that `branches` have ever had, however it left them. */
+export function everHeldIds(reader: ObjectReader, branches: Branch[]): Set<string> {
+  const revisions = [...revisionsFrom(reader, branches, { sides: false })];
+  return new Set(revisions.flatMap((revision) => idsChangedBy(reader, revision)));
+}
+
 /** The shared notes that were taken out since `time` and are not back, each with when that was. */
 export function* removedSince(
   reader: ObjectReader,

@@ -60,6 +60,8 @@ export class Compactor {
     const gauge = this.#gauge;
     const live = readContext(session.read().live());
     const outcome = await compact({
+      session,
+      hooks: options.hooks,
       live,
       gauge,
       trigger,

@@ -7,8 +7,10 @@ import {
   type SummaryFault,
   type Usage,
 } from "../../sessions/events.ts";
+import type { Session } from "../../sessions/session.ts";
 import { addUsage } from "../../sessions/state.ts";
 import { collectAnswer, interrupted, retryProgress } from "../answer.ts";
+import { blockedError, type Hooks } from "../hooks/hooks.ts";
 import { ModelError, type Model, type ModelOutput } from "../model.ts";
 import { contextTokens, textTokens } from "../tokens.ts";
 import type { TurnProgress } from "../turn-context.ts";
@@ -23,6 +25,9 @@ export interface Job extends Occasion {
   maySummarise: boolean;
   /** Called before each attempt at a summary. It throws to refuse. */
   approve(cost: Cost): Promise<void>;
+  session: Session;
+  /** Those for PreCompact run before a summary, and may block it. */
+  hooks: Hooks | undefined;
   record(event: CompactionEvent): Promise<void>;
   onProgress?: ((progress: TurnProgress) => void) | undefined;
 }
@@ -73,6 +78,8 @@ export async function compact(job: Job): Promise<Outcome> {
       return { result: "trimmed", ...spent };
     }
 
+    const error = retries === 0 ? await objection(job) : undefined;
+    if (error) return { result: "failed", error, ...spent };
     const cost = costOf(needed.source);
     await job.approve(cost).catch(async (refusal: unknown) => {
       await recordFailure("interrupted");
@@ -99,6 +106,14 @@ export function interruptedCompaction(): ReverieError {
   return new ReverieError("INTERRUPTED", "The compaction was interrupted.", {
     hint: "The context is as it was.",
   });
+}
+
+async function objection(job: Job): Promise<ReverieError | undefined> {
+  const { hooks, session, signal, instructions = "" } = job;
+  const [event, trigger] = ["PreCompact", job.trigger === "manual" ? "manual" : "auto"] as const;
+  const fields = { trigger, custom_instructions: instructions };
+  const verdict = await hooks?.fire({ event, names: [trigger], at: session, fields, signal });
+  return verdict?.blocked ? blockedError(event, "the summary", verdict.blocked) : undefined;
 }
 
 /** Rolls one summary forward through the pieces, and adds what that costs to `spent`. */

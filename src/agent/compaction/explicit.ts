@@ -14,7 +14,7 @@ import type { Cost } from "./source.ts";
 
 export interface CompactOptions extends Pick<
   RunOptions,
-  "model" | "contextWindow" | "signal" | "onProgress"
+  "model" | "contextWindow" | "signal" | "onProgress" | "hooks"
 > {
   /** What the summary is to keep or leave out. */
   instructions?: string | undefined;
@@ -59,6 +59,8 @@ export async function compactSession(
       const live = readContext(session.read().live());
       const gauge = new Gauge(live, model, contextWindow, 0);
       const outcome = await compact({
+        session,
+        hooks: options.hooks,
         live,
         gauge,
         instructions,

@@ -7,8 +7,9 @@ import { messagesOf } from "../../sessions/context.ts";
 import { textOf, type Floor } from "../../sessions/events.ts";
 import { joined } from "../background.ts";
 import type { Opening } from "../compaction/view.ts";
+import { speakUntilStopped } from "../hooks/in-turn.ts";
 import { element } from "../markup.ts";
-import { speak, type Speech } from "../speak.ts";
+import type { Speech } from "../speak.ts";
 import type { Equipment } from "../tools/equip.ts";
 import { refusal } from "../tools/tool.ts";
 import type { TurnContext } from "../turn-context.ts";
@@ -40,7 +41,7 @@ export async function answerAsParts(
       tools,
     );
     const focusBefore = council.focus;
-    const speech = await speak(context, opening, {
+    const speech = await speakUntilStopped(context, opening, {
       ...voice,
       persona: joined(voice.persona, equipment.guidance),
       tools: [...equipment.tools, ...voice.tools],

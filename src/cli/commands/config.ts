@@ -1,10 +1,13 @@
-import { oneLine } from "../../base/text.ts";
-import { CONFIG_KEYS, parseKey, type Config, type ConfigKey } from "../../config/keys.ts";
+import { oneLine, printable } from "../../base/text.ts";
+import { describeHooks } from "../../config/hooks.ts";
+import { CONFIG_KEYS, parseName, type Config, type Name } from "../../config/keys.ts";
 import { resolveLayers } from "../../config/layers.ts";
+import { isTable, valueAt } from "../../config/tables.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
 import { configFor, sayCostOfMode } from "../setup.ts";
+import { bundleCommands } from "./config-bundle.ts";
 import { permissionCommands } from "./permissions.ts";
 
 const list: Command = {
@@ -12,8 +15,17 @@ const list: Command = {
   summary: "List the settings in force here, and where each comes from",
   examples: ["config", "config set provider anthropic"],
   run(cli) {
-    const settings = CONFIG_KEYS.map(settingReader(cli));
-    const rows = settings.map(({ key, value, origin }) => [key, asText(value), origin]);
+    const read = settingReader(cli);
+    const settings = CONFIG_KEYS.flatMap((key) => {
+      const whole = read([key]);
+      const entries = isTable(whole.value) ? Object.keys(whole.value) : [];
+      return entries.length > 0 ? entries.map((entry) => read([key, entry])) : [whole];
+    });
+    const rows = settings.map(({ key, value, origin }) => [
+      oneLine(key, 200),
+      asText(value),
+      origin,
+    ]);
     cli.out.result(settings, () => table(cli.out, ["KEY", "VALUE", "FROM"], rows));
   },
 };
@@ -22,9 +34,9 @@ const get: Command = {
   name: "config get",
   args: "<key>",
   summary: "Print one setting",
-  examples: ["config get model"],
+  examples: ["config get model", "config get hooks.Stop"],
   run(cli, key: string) {
-    const setting = settingReader(cli)(parseKey(key, "the command"));
+    const setting = settingReader(cli)(parseName(key, "the command"));
     cli.out.result(setting, () => [oneLine(asText(setting.value), 2000)]);
   },
 };
@@ -33,7 +45,11 @@ const set: Command = {
   name: "config set",
   args: "<key> <value>",
   summary: "Set a key in your configuration file",
-  examples: ["config set provider openai", "config set base_url http://localhost:11434/v1"],
+  examples: [
+    "config set provider openai",
+    "config set base_url http://localhost:11434/v1",
+    "config set keys.newline ctrl+j",
+  ],
   async run(cli, key: string, value: string) {
     await change(cli, key, value);
     if (key === "mode") sayCostOfMode(cli, configFor(cli));
@@ -50,13 +66,14 @@ const unset: Command = {
 
 const trust: Command = {
   name: "config trust",
-  summary: "Let this project's configuration, as it is now, choose a provider and permissions",
+  summary: "Let this project's configuration, as it is now, set a provider, permissions and hooks",
   examples: ["config trust"],
   async run({ reverie, out }) {
     const { origin: file, values } = await reverie.configuration().trust();
     const keys = Object.keys(values);
     out.result({ file, keys }, () => [
       `Trusted ${oneLine(file, 1000)}, which sets ${keys.join(", ")}.`,
+      ...describeHooks(values.hooks ?? {}).map((line) => `  ${printable(line)}`),
     ]);
   },
 };
@@ -68,6 +85,7 @@ export const configCommands = [
   set,
   unset,
   trust,
+  ...bundleCommands,
   ...permissionCommands,
 ];
 
@@ -82,27 +100,28 @@ async function change(
     out.notice(`Commented out ${retired.join(", ")}: set for the provider before.`);
   const file = configuration.userFile;
   out.result({ key, file }, () => [
-    `${value === undefined ? "Removed" : "Set"} ${key} in ${oneLine(file, 1000)}.`,
+    `${value === undefined ? "Removed" : "Set"} ${oneLine(key, 200)} in ${oneLine(file, 1000)}.`,
   ]);
 }
 
 function settingReader({ reverie, overrides }: Invocation) {
   const { values, origins } = resolveLayers([...reverie.configuration().layers(), overrides]);
-  return (key: ConfigKey) => ({
-    key,
-    value: shown(values, key),
-    origin: origins[key] ?? "default",
+  return (name: Name) => ({
+    key: name.join("."),
+    value: shown(values, name),
+    origin: origins[name.slice(0, 2).join(".")] ?? "default",
   });
 }
 
-function asText(value: Config[ConfigKey]): string {
-  if (typeof value !== "object") return String(value);
-  return Array.isArray(value) ? value.join(", ") : value === null ? "" : JSON.stringify(value);
+function asText(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (value === null || (isTable(value) && Object.keys(value).length === 0)) return "";
+  return Array.isArray(value) ? value.map(asText).join(", ") : JSON.stringify(value);
 }
 
 /** A URL's login and query may be secrets. */
-function shown(config: Config, key: ConfigKey) {
-  if (key !== "base_url" || config.base_url === null) return config[key];
+function shown(config: Config, name: Name): unknown {
+  if (name[0] !== "base_url" || config.base_url === null) return valueAt(config, name) ?? null;
   const { protocol, host, pathname, username, password, search } = new URL(config.base_url);
   if (!username && !password && !search) return config.base_url;
   return `${protocol}//${username || password ? "…@" : ""}${host}${pathname}${search ? "?…" : ""}`;

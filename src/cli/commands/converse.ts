@@ -59,7 +59,7 @@ async function runOnce(cli: Invocation, words: string[]): Promise<void> {
   const conversation = await Conversation.open(cli, "cli", prompt);
   const options = { turnId, to: flags.to };
   const isNew = !conversation.session;
-  await cli.interruptible(async (signal) => {
+  const turn = cli.interruptible(async (signal) => {
     try {
       if (flags.stream) {
         const result = await conversation.send(prompt, {
@@ -79,6 +79,11 @@ async function runOnce(cli: Invocation, words: string[]): Promise<void> {
     } finally {
       if (isNew && !out.isJson) conversation.sayHowToResume();
     }
+  });
+  await turn.catch(async (error: unknown) => {
+    // The turn's own failure is the one to report.
+    await conversation.leave().catch(() => undefined);
+    throw error;
   });
   await conversation.end();
 }

@@ -17,6 +17,13 @@ const SUPERVISOR = `trap '' TERM
 (read -r _ <&3; kill -s KILL 0) >/dev/null &
 { (trap - TERM; exec "$0" -c "$1") 2>&1 3<&-; echo $? >&3; } | command -p cat`;
 
+/** As above, with input, and with standard error through a `cat` of its own. */
+const DIALOGUE_SUPERVISOR = `trap '' TERM
+(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 </dev/null &
+(trap - TERM; command -p cat) 2>/dev/null | {
+  { { (trap - TERM; exec "$0" -c "$1") 2>&1 >&4 3<&- 4>&-; echo $? >&3; } | command -p cat >&2; } 4>&1 | command -p cat
+}`;
+
 const TERM_GRACE_MS = 1000;
 /** For what is already on its way. A process that has left the group may hold the pipe for ever. */
 const DRAIN_MS = 250;
@@ -29,27 +36,38 @@ export interface Job {
   signal: AbortSignal;
   /** Standard output and standard error, in the order in which they were written. */
   onOutput: (bytes: Buffer) => void;
+  /** Gives the command standard input, and keeps its standard error out of `onOutput`. */
+  dialogue?: { input: string; onError: (bytes: Buffer) => void };
 }
 
 /** An exit status, or why there is none. */
 export type Ending = number | "timeout" | "interrupted" | "killed";
 
 export async function runInGroup(job: Job): Promise<Ending> {
-  const { command, cwd, environment, timeoutMs, signal } = job;
+  const { command, cwd, environment, timeoutMs, signal, dialogue } = job;
   signal.throwIfAborted();
   const shell = ["/bin/bash", "/usr/local/bin/bash"].find((path) => existsSync(path)) ?? "/bin/sh";
-  const child = spawn("/bin/sh", ["-c", SUPERVISOR, shell, command], {
+  const [script, extra] = dialogue
+    ? [DIALOGUE_SUPERVISOR, "pipe" as const]
+    : [SUPERVISOR, "ignore" as const];
+  const child = spawn("/bin/sh", ["-c", script, shell, command], {
     cwd,
     env: environment,
     detached: true,
-    stdio: ["ignore", "pipe", "ignore", "pipe"],
+    stdio: [extra, "pipe", extra, "pipe"],
   });
   const { pid } = child;
   if (pid === undefined) throw (await once(child, "error"))[0];
 
   const [output, status] = [child.stdio[1], child.stdio[3]] as [Readable, Readable];
-  for (const stream of [output, status]) stream.on("error", () => undefined);
-  const drained = new Promise((resolve) => output.on("data", job.onOutput).on("close", resolve));
+  for (const stream of child.stdio) stream?.on("error", () => undefined);
+  child.stdin?.end(dialogue?.input);
+  const drain = (stream: Readable, onData: (bytes: Buffer) => void) =>
+    new Promise((resolve) => stream.on("data", onData).on("close", resolve));
+  const drained = Promise.all([
+    drain(output, job.onOutput),
+    dialogue && child.stderr && drain(child.stderr, dialogue.onError),
+  ]);
 
   let end: (ending: Ending) => void = () => {};
   const ended = new Promise<Ending>((resolve) => (end = resolve));
@@ -68,8 +86,7 @@ export async function runInGroup(job: Job): Promise<Ending> {
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", interrupt);
-    output.destroy();
-    status.destroy();
+    for (const stream of child.stdio) stream?.destroy();
   }
 }
 

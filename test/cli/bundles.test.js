@@ -1,0 +1,74 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { newMachine } from "../support/cli.js";
+import { putFiles } from "../tools/support.js";
+
+const configOf = ({ home }) => readFileSync(join(home, "config.toml"), "utf8");
+
+async function exported(config, ...notes) {
+  const from = newMachine();
+  from.env.OPENAI_API_KEY = "a-secret-0123456789";
+  putFiles(from.home, { "config.toml": config });
+  for (const note of notes) await from.json(["memory", "add", note]);
+  const file = join(from.root, "bundle.json");
+  await from.json(["config", "export", file]);
+  return { file, to: newMachine() };
+}
+
+test("dotted names edit tables in place, and comments stay", async () => {
+  const machine = newMachine();
+  putFiles(machine.home, {
+    "config.toml":
+      '# top\n\n[prices."gpt-4.1"]\ninput = 2 # list\noutput = 8\n\n[[hooks.Stop]]\ncommand = "true"\n',
+  });
+  await machine.json(["config", "set", "effort", "low"]);
+  await machine.json(["config", "set", "prices.gpt-4.1.input", "2.5"]);
+  await machine.json(["config", "unset", "hooks.Stop"]);
+  await machine.json(["config", "set", "keys.newline", "ctrl+j"]);
+  expect(configOf(machine)).toBe(
+    'effort = "low"\n# top\n\n[prices."gpt-4.1"]\ninput = 2.5 # list\noutput = 8\n\n[keys]\nnewline = "ctrl+j"\n',
+  );
+  expect((await machine.json(["config", "get", "prices.gpt-4.1.input"])).value).toBe(2.5);
+  expect((await machine.failure(["config", "set", "prices.new.input", "1"])).message).toContain(
+    "prices.new.output",
+  );
+});
+
+test("a bundle holds no key, and brings hooks only with consent", async () => {
+  const config = 'base_url = "http://me:pw@127.0.0.1:1/v1?k=q"\n[[hooks.Stop]]\ncommand = "true"\n';
+  const { file, to } = await exported(config, "Use tabs", "It is a-secret-0123456789");
+  expect(readFileSync(file, "utf8")).not.toMatch(/pw@|k=q|a-secret/);
+  expect((await to.json(["config", "import", file, "--dry-run"])).needs_consent).toHaveLength(2);
+  expect((await to.failure(["config", "import", file])).status).toBe(3);
+  expect(existsSync(to.home)).toBe(false);
+
+  putFiles(to.home, { "config.toml": "# mine\n" });
+  const { backup, notes } = await to.json(["config", "import", file, "--yes"]);
+  expect([readFileSync(backup, "utf8"), notes.added.length]).toEqual(["# mine\n", 1]);
+  expect(configOf(to)).toMatch(/^# mine\nbase_url[^]*hooks\.Stop/);
+  expect(await to.json(["config", "import", file])).toMatchObject({
+    settings: [],
+    notes: { added: [] },
+    backup: null,
+  });
+});
+
+test("importing again neither undoes a change made here nor brings back what was forgotten", async () => {
+  const { file, to } = await exported("", "One", "Two");
+  const [changed, forgotten] = (await to.json(["config", "import", file])).notes.added;
+  await to.json(["memory", "pin", changed]);
+  await to.json(["memory", "forget", forgotten]);
+  writeFileSync(file, readFileSync(file, "utf8").replace(/"(One|Two)"/g, '"$1 more"'));
+  const { notes } = await to.json(["config", "import", file]);
+  expect([notes.added, notes.updated, notes.kept.length]).toEqual([[], [], 2]);
+});
+
+test("one bad note keeps all of a bundle out", async () => {
+  const { file, to } = await exported('effort = "low"\n', "One");
+  writeFileSync(file, readFileSync(file, "utf8").replace("note_", "../"));
+  expect(await to.failure(["config", "import", file])).toMatchObject({
+    status: 2,
+    message: expect.stringContaining("notes.0.id"),
+  });
+  expect(existsSync(to.home)).toBe(false);
+});
