@@ -89,7 +89,13 @@ export class SessionHooks {
 
   async #fire(hooks: Hooks, signal: Signal, what: Omit<Occurrence, "signal">): Promise<Verdict> {
     if (hooks.due(what.event).length === 0) return { blocked: undefined, context: "" };
-    return this.#heeding(signal, (signal) => hooks.fire({ ...what, signal }));
+    if (signal) return hooks.fire({ ...what, signal });
+    return this.#cli.interruptible(async (own) => {
+      const verdict = await hooks.fire({ ...what, signal: own });
+      // Nobody else has seen this Ctrl+C, and it was meant for more than the hook.
+      if (!own.aborted) return verdict;
+      throw new ReverieError("INTERRUPTED", `A ${what.event} hook was interrupted.`, { hint: "" });
+    });
   }
 
   /** Where the caller has no signal of its own, Ctrl+C gives one. */

@@ -28,7 +28,8 @@ export function parseConfigText(text: string, path: string): Partial<Config> {
 export function parseToml(text: string, path: string): Record<string, unknown> {
   try {
     // The parser's tables have no prototype, and would not compare as equal to plain objects.
-    return structuredClone(parse(text));
+    // It would also keep CRLF in a command of several lines, which a shell takes for text.
+    return structuredClone(parse(text.replaceAll("\r\n", "\n")));
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of its message quotes the file, which may hold a password.

@@ -1,6 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { newMachine } from "../support/cli.js";
+import { importBundle } from "../../dist/config/bundle/import.js";
+import { openReverie } from "../../dist/index.js";
+import { newMachine, openTerminal } from "../support/cli.js";
 import { putFiles } from "../tools/support.js";
 
 const configOf = ({ home }) => readFileSync(join(home, "config.toml"), "utf8");
@@ -61,6 +63,34 @@ test("importing again neither undoes a change made here nor brings back what was
   writeFileSync(file, readFileSync(file, "utf8").replace(/"(One|Two)"/g, '"$1 more"'));
   const { notes } = await to.json(["config", "import", file]);
   expect([notes.added, notes.updated, notes.kept.length]).toEqual([[], [], 2]);
+});
+
+test("at a terminal, the hook is shown before consent is asked", async () => {
+  const { file, to } = await exported('[[hooks.Stop]]\r\ncommand = """\r\na\r\nb"""\r\n');
+  const terminal = openTerminal(to, ["config", "import", file]);
+  await terminal.shows('hook on Stop: "a\\nb"');
+  await terminal.shows("Import the bundle?");
+  terminal.child.kill("SIGKILL");
+  await terminal.done;
+  expect(existsSync(to.home)).toBe(false);
+});
+
+test("if the store fails, the configuration file is put back", async () => {
+  const { file, to } = await exported('effort = "low"\n', "One");
+  await to.json(["memory", "add", "Mine"]);
+  putFiles(to.home, { "config.toml": "# mine\n" });
+  const reverie = openReverie({ home: to.home, cwd: to.project });
+  const { site } = reverie.memory;
+  site.register = async () => site.project();
+  site.store.transact = () => Promise.reject(new Error("No room"));
+  await expect(importBundle(site, join(to.home, "config.toml"), file, {})).rejects.toThrow(
+    "No room",
+  );
+  await reverie.close();
+  expect([configOf(to), readdirSync(to.home).join()]).toEqual([
+    "# mine\n",
+    expect.not.stringContaining(".bak"),
+  ]);
 });
 
 test("one bad note keeps all of a bundle out", async () => {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { newMachine } from "../support/cli.js";
+import { newMachine, openTerminal } from "../support/cli.js";
 import { isRunning, putFiles, shell, until, write } from "../tools/support.js";
 
 const hook = (event, command, more = "") =>
@@ -109,6 +109,39 @@ test("Ctrl+C stops a hook, and the prompt is not sent", async () => {
   await until(() => existsSync(at("up")));
   child.kill("SIGINT");
   expect([(await done).status, server.requests]).toEqual([130, []]);
+});
+
+test("Ctrl+C in a resumed session's start hook ends the run", async () => {
+  const config = hook("SessionStart", "touch up; sleep 600", 'matcher = "resume"');
+  const { machine, server, at } = await machineWith(config);
+  await machine.json(["run", "go"]);
+  const { child, done } = machine.start(["--continue", "run", "again"]);
+  await until(() => existsSync(at("up")));
+  child.kill("SIGINT");
+  expect([(await done).status, server.requests.length]).toEqual([130, 1]);
+});
+
+test("at the prompt, each session that starts also ends", async () => {
+  const { machine, textOf } = await machineWith(
+    hook("SessionStart", "cat >> ../log") + hook("SessionEnd", "cat >> ../log"),
+  );
+  const terminal = openTerminal(machine, []);
+  for (const line of ["one", "/fork", "/clear", "two", "/quit"]) await terminal.enter(`${line}\r`);
+  await terminal.done;
+  const said = [...textOf("log").matchAll(/"(?:source|reason)":"(\w+)"/g)].map(([, why]) => why);
+  expect(said).toEqual(["startup", "fork", "fork", "clear", "clear", "prompt_input_exit"]);
+});
+
+test("a PreCompact hook can keep a summary from being made, and the turn goes on", async () => {
+  const config = hook("PreCompact", "echo keep it >&2; exit 2", 'matcher = "auto"');
+  const { machine, server } = await machineWith(`context_window = 4000\n${config}`);
+  let said = "";
+  for (let turn = 0; turn < 4; turn++)
+    said += (await machine.run(["-s", "long", "run", "word ".repeat(700)])).stderr;
+  expect([said, server.requests.length]).toEqual([
+    expect.stringContaining("blocked the summary: keep it"),
+    4,
+  ]);
 });
 
 test("a project's hooks run only as they were trusted", async () => {

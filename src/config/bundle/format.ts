@@ -35,7 +35,9 @@ const NOTE = v.pipe(
     pinned: v.boolean(),
     created_at: v.pipe(
       v.string(),
-      v.check((time) => new Date(time).toJSON() === time),
+      v.isoTimestamp(),
+      v.transform((time) => new Date(time).toJSON()),
+      v.string(),
     ),
     name: v.exactOptional(v.pipe(v.string(), v.regex(/^\P{Cc}{1,128}$/u))),
     enabled: v.exactOptional(v.boolean()),
