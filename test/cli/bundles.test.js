@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { importBundle } from "../../dist/config/bundle/import.js";
-import { openReverie } from "../../dist/index.js";
+import { importBundle } from "../../src/config/bundle/import.ts";
+import { openReverie } from "../../src/index.ts";
 import { newMachine, openTerminal } from "../support/cli.js";
 import { putFiles } from "../tools/support.js";
 

@@ -65,8 +65,16 @@ export async function speakUntilStopped(
   voice: Voice,
 ): Promise<Speech> {
   const { session, turn, warn } = context;
-  const record = (message: Message) =>
-    context.record({ type: "message", turn_id: turn.turn_id, ...parseMessage(message) });
+  const record = (message: Message) => {
+    // Like what the user says during a turn, a hook's objection is not the turn's prompt.
+    const mark = message.role === "user" && { queued: true as const };
+    return context.record({
+      type: "message",
+      turn_id: turn.turn_id,
+      ...parseMessage(message),
+      ...mark,
+    });
+  };
 
   let speech = await speak(context, opening, voice);
   for (let continuations = 0; "last" in speech; continuations++) {
