@@ -48,6 +48,9 @@ export {
 } from "./sessions/events.ts";
 export type { ExportFormat } from "./sessions/export/export.ts";
 export { publicEvents } from "./sessions/export/public-events.ts";
+export type { DivergentTurn, SessionDiff } from "./sessions/diff.ts";
+export type { GraphTurn, SessionGraph } from "./sessions/graph.ts";
+export type { RewindTarget } from "./sessions/rewind/targets.ts";
 export type { ForkOptions } from "./sessions/fork.ts";
 export type { CheckpointSummary, FileChange, FileVersion } from "./sessions/rewind/listing.ts";
 export type { RedoOptions, RewindOptions, RewindReport } from "./sessions/rewind/rewind.ts";

@@ -185,7 +185,13 @@ export class Conversation {
 
   /** Lets go of the session. The next prompt starts a new one. */
   async clear(signal?: AbortSignal): Promise<void> {
-    this.#setup = await setUp(this.#cli, undefined, this.#chosen);
+    // A permission mode was granted to the session that is ending.
+    const chosen = this.#chosen.map(({ origin, values: { permission_mode, ...values } }) => ({
+      origin,
+      values,
+    }));
+    this.#setup = await setUp(this.#cli, undefined, chosen);
+    this.#chosen = chosen;
     await this.#session?.close();
     this.#session = undefined;
     this.#naming = {};

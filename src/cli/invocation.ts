@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { PageOptions } from "../base/page.ts";
 import { quote } from "../base/text.ts";
 import { parseTyped } from "../config/keys.ts";
-import type { Layer } from "../config/layers.ts";
+import { layOver, type Layer } from "../config/layers.ts";
 import { openReverie, type Reverie } from "../library/reverie.ts";
 import { usageError } from "./command.ts";
 import { asReverieError } from "./exit.ts";
@@ -64,12 +64,8 @@ export class Invocation {
       return value === undefined ? [] : [[flag.replace("-", "_"), value] as const];
     });
     const typed = pairs.map(([key, text]) => parseTyped({ [key]: text }, "-c"));
-    // A key that is given twice has its last value, but rules add up.
-    const rules = (["allow", "deny"] as const).flatMap((key) =>
-      typed.some((one) => one[key]) ? [{ [key]: typed.flatMap((one) => one[key] ?? []) }] : [],
-    );
     const values = {
-      ...(Object.assign({}, ...typed, ...rules) as Layer["values"]),
+      ...typed.reduce(layOver, {}),
       ...parseTyped(Object.fromEntries(flagged), "a flag"),
     };
     return { origin: "the command line", values };

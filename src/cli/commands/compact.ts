@@ -36,13 +36,14 @@ interface Request {
 
 export async function showCompact(
   cli: Invocation,
-  { model, config }: Setup,
+  { model, config, hooks }: Setup,
   session: Session,
   { instructions, signal }: Request,
 ): Promise<void> {
   const { reverie, out } = cli;
   const report = await reverie.compact(session, {
     model,
+    hooks,
     contextWindow: config.context_window,
     instructions,
     signal,

@@ -35,7 +35,7 @@ export async function converse(cli: Invocation, firstPrompt: string | undefined)
     return ending.aborted;
   });
   conversation.sayHowToResume();
-  if (!isSignalled) await conversation.end();
+  await (isSignalled ? conversation.leave() : conversation.end());
 }
 
 interface Sitting {

@@ -46,7 +46,7 @@ export const SESSIONS: SlashCommands = {
   "/fork": {
     args: "[LABEL]",
     summary: "Carry on in a fork of this session",
-    run: ({ conversation }, label) => conversation.fork(label || undefined),
+    run: ({ conversation, signal }, label) => conversation.fork(label || undefined, signal),
   },
   "/clear": {
     summary: "Start a new session; this one can be resumed",
