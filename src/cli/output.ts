@@ -1,7 +1,9 @@
 import { Chalk, type ChalkInstance } from "chalk";
+import { wrapAnsi } from "fast-wrap-ansi";
 import { explainSystemError, hasCode, type ReverieError } from "../base/errors.ts";
 import { oneLine, printable } from "../base/text.ts";
 import type { Warning } from "../base/warning.ts";
+import { isDumbTerminal } from "./prompt/dumb-terminal.ts";
 import { withSlashCommands } from "./slash/hints.ts";
 
 const LONGEST_NOTICE = 1000;
@@ -79,7 +81,7 @@ export class Output {
   }
 
   notice(message: string): void {
-    this.#print(process.stderr, `${this.#noticeStyle.dim(this.#advice(message))}\n`);
+    this.#say(this.#noticeStyle.dim(this.#worded(message)));
   }
 
   /** Says each warning once, unless it is worth saying `again`. */
@@ -95,14 +97,17 @@ export class Output {
   }
 
   #complain(prefix: string, message: string, hint = ""): void {
-    const advice = this.#noticeStyle.dim(this.#advice(hint));
-    this.#print(
-      process.stderr,
-      `${`${prefix} ${oneLine(printable(message), LONGEST_NOTICE)} ${advice}`.trimEnd()}\n`,
-    );
+    const advice = this.#noticeStyle.dim(this.#worded(hint));
+    this.#say(`${prefix} ${this.#worded(printable(message))} ${advice}`.trimEnd());
   }
 
-  #advice(text: string): string {
+  /** The prompt breaks a long line between words. Scripts get it whole. */
+  #say(line: string): void {
+    this.#print(process.stderr, `${this.printer ? wrapAnsi(line, this.width) : line}\n`);
+  }
+
+  /** One line, which names slash commands while the prompt is showing. */
+  #worded(text: string): string {
     return oneLine(this.printer ? withSlashCommands(text) : text, LONGEST_NOTICE);
   }
 
@@ -133,6 +138,6 @@ export function jsonText(value: unknown): string {
 }
 
 function styleFor(stream: NodeJS.WriteStream): ChalkInstance {
-  const hasColour = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const hasColour = stream.isTTY && !process.env.NO_COLOR && !isDumbTerminal();
   return new Chalk({ level: hasColour ? 1 : 0 });
 }

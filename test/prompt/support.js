@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { newMachine } from "../support/cli.js";
 
 export const onLinux = process.platform === "linux" ? test : test.skip;
@@ -15,6 +17,14 @@ export async function servedMachine(provider) {
   const { server, flags } = await machine.serve(provider);
   machine.flags.push(...flags);
   return { machine, server };
+}
+
+export function configureHook({ home }, event, command) {
+  mkdirSync(home, { recursive: true });
+  writeFileSync(
+    join(home, "config.toml"),
+    `[[hooks.${event}]]\ncommand = ${JSON.stringify(command)}\n`,
+  );
 }
 
 /** Leaves the prompt, and gives the prompts of the latest session, oldest first. */

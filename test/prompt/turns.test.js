@@ -1,5 +1,5 @@
 import { openTerminal } from "../support/cli.js";
-import { KEY, onLinux, promptsAfterLeaving, servedMachine } from "./support.js";
+import { configureHook, KEY, onLinux, promptsAfterLeaving, servedMachine } from "./support.js";
 
 /** Holds the server's first answer back until the function that this returns gives it. */
 function holdFirstAnswer(server) {
@@ -43,6 +43,40 @@ onLinux("what is left in the queue is the next turn, and nothing overtakes a com
   expect(await promptsAfterLeaving(machine, terminal)).toEqual(["one", "two\n\nthree", "four"]);
   const efforts = server.requests.map(({ body }) => body.reasoning_effort);
   expect(efforts).toEqual([undefined, undefined, "low"]);
+});
+
+onLinux("/retry resends what was queued in the turn too, but not a hook's objection", async () => {
+  const { machine, server } = await servedMachine();
+  configureHook(
+    machine,
+    "Stop",
+    "test -e ../seen || { touch ../seen; echo Objection >&2; exit 2; }",
+  );
+  const give = holdFirstAnswer(server);
+  const terminal = openTerminal(machine, ["look around"]);
+  await server.received(1);
+  terminal.press("only the docs\r");
+  await terminal.shows("queued: only the docs");
+  give({ calls: [{ name: "glob", input: { pattern: "*" } }] });
+  await terminal.enter("/retry\r");
+  await terminal.shows("Esc goes back");
+  terminal.press("\r");
+  expect(await promptsAfterLeaving(machine, terminal)).toEqual(["look around\n\nonly the docs"]);
+  expect(JSON.stringify(server.requests[2].body)).toContain("Objection");
+  expect((await terminal.done).stdout).not.toMatch(/^\r?> .*Objection/m);
+});
+
+onLinux("a command's synonym is never delivered to the model as a message", async () => {
+  const { machine, server } = await servedMachine();
+  const give = holdFirstAnswer(server);
+  const terminal = openTerminal(machine, ["one"]);
+  await server.received(1);
+  terminal.press("/?\r");
+  await terminal.shows("queued: /?");
+  give({ calls: [{ name: "glob", input: { pattern: "*" } }] });
+  await promptsAfterLeaving(machine, terminal);
+  expect(JSON.stringify(server.requests[1].body.messages)).not.toContain("/?");
+  expect((await terminal.done).stdout).toContain("Reports, with no model call");
 });
 
 onLinux("Esc interrupts a turn, and hands what was queued back to the input", async () => {

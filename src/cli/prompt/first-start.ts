@@ -6,6 +6,7 @@ import { ReverieError } from "../../base/errors.ts";
 import { parseTyped } from "../../config/keys.ts";
 import { asReverieError } from "../exit.ts";
 import type { Invocation } from "../invocation.ts";
+import { edited, menuOutput } from "./dumb-terminal.ts";
 
 const CHECK_MS = 60_000;
 const PROVIDERS = [
@@ -42,11 +43,14 @@ export async function chooseProvider(cli: Invocation): Promise<void> {
 /** What was answered `before` is offered again, so that a slip costs little typing. */
 async function ask(before: Choice | undefined): Promise<Choice> {
   const message = "Which model do you want to talk to?";
-  const provider = await select({
-    message,
-    choices: PROVIDERS,
-    default: before?.provider ?? "demo",
-  });
+  const provider = await select(
+    {
+      message,
+      choices: PROVIDERS,
+      default: before?.provider ?? "demo",
+    },
+    { output: menuOutput() },
+  );
   if (provider === "demo") return { provider };
   const earlier = before?.provider === provider ? before : undefined;
   const choice: Choice = { provider };
@@ -61,7 +65,8 @@ async function ask(before: Choice | undefined): Promise<Choice> {
 }
 
 async function askFor(key: "base_url" | "model", message: string, fallback: string | undefined) {
-  const validate = (text: string) => {
+  const validate = (line: string) => {
+    const text = edited(line);
     if (text.trim().startsWith("sk-") || (key === "base_url" && /[@?]/.test(text)))
       return "This is saved in a file, so keep keys and logins in the environment.";
     try {
@@ -72,9 +77,13 @@ async function askFor(key: "base_url" | "model", message: string, fallback: stri
     }
   };
   // Something that looks like a key is not shown, even while it is being typed.
-  const transformer = (text: string) => (text.trim().startsWith("sk-") ? "(hidden)" : text);
-  return (
-    await input({ message, validate, transformer, ...(fallback && { default: fallback }) })
+  const transformer = (line: string) =>
+    edited(line).trim().startsWith("sk-") ? "(hidden)" : edited(line);
+  return edited(
+    await input(
+      { message, validate, transformer, ...(fallback && { default: fallback }) },
+      { output: menuOutput() },
+    ),
   ).trim();
 }
 

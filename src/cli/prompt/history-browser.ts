@@ -69,5 +69,5 @@ export async function showConversation(
   const events =
     (turn_id === null ? undefined : transcript.turn(turn_id)?.events) ?? transcript.events();
   out.write(`${[...transcriptLines(publicEvents(events), out.style)].join("\n")}\n\n`);
-  out.notice(`To carry on: reverie --resume ${transcript.state.handle}`);
+  out.notice(`\`reverie --resume ${transcript.state.handle}\` carries on in that session.`);
 }

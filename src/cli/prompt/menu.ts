@@ -6,6 +6,7 @@ import { hasCode, ReverieError } from "../../base/errors.ts";
 import type { Page } from "../../base/page.ts";
 import { oneLine } from "../../base/text.ts";
 import { fit, type Canvas } from "../render/table.ts";
+import { edited, menuOutput } from "./dumb-terminal.ts";
 
 export interface Menu<T> {
   title: string;
@@ -57,7 +58,7 @@ export async function showMenu<T>(out: Canvas, menu: Menu<T>): Promise<Choice<T>
   try {
     return await promptFor(out, menu)(
       {},
-      { input, signal: leaving.signal, clearPromptOnDone: true },
+      { input, output: menuOutput(), signal: leaving.signal, clearPromptOnDone: true },
     );
   } catch (cause) {
     if (leaving.signal.reason === ESCAPE) return undefined;
@@ -124,7 +125,7 @@ function promptFor<T>(out: Canvas, menu: Menu<T>) {
         // Readline has emptied its line.
         else reader.write(typed);
       } else if (step !== undefined) setPosition({ at: within(at + step), typed });
-      else if (reader.line !== typed) setPosition({ at: 0, typed: reader.line });
+      else if (edited(reader.line) !== typed) setPosition({ at: 0, typed: edited(reader.line) });
       else if (!menu.filters && /^[1-9]$/.test(name))
         setPosition({ at: within(Number(name) - 1), typed });
     });

@@ -6,6 +6,7 @@ import type { ChalkInstance } from "chalk";
 import type { PermissionAnswer, PermissionRequest } from "../../agent/permissions/request.ts";
 import { colouredDiff, diffOf } from "../render/checkpoints.ts";
 import { visible } from "../render/visible.ts";
+import { edited } from "./dumb-terminal.ts";
 import { rowsOf } from "./input/layout.ts";
 import { idleKeyboard, type Keyboard } from "./keyboard.ts";
 
@@ -114,7 +115,7 @@ async function ask(
     screen.write(`${lines.join("\n")}\n`);
     reader.prompt();
     for await (const line of reader) {
-      const answer = answers.get(line.trim().toLowerCase());
+      const answer = answers.get(edited(line).trim().toLowerCase());
       if (answer) return answer;
       reader.prompt();
     }

@@ -1,3 +1,4 @@
+import { control, isDumbTerminal } from "./dumb-terminal.ts";
 import { widthOf } from "./input/layout.ts";
 
 /** Lines that each fit the terminal's width, fewer than its height, and the cursor's place in them. */
@@ -61,8 +62,8 @@ export class Screen {
   }
 
   clear(): void {
-    this.#drawn = undefined;
-    process.stdout.write(`${CSI}H${CSI}2J`);
+    process.stdout.write(this.#erasure());
+    control(`${CSI}H${CSI}2J`);
   }
 
   /** Draws soon, and once for a burst of changes. */
@@ -75,16 +76,30 @@ export class Screen {
     this.#timer = undefined;
     if (!this.#isShown) return;
     const frame = this.#compose(this.size);
+    if (isDumbTerminal()) {
+      this.#drawInputRow(frame);
+      return;
+    }
     const { lines, row, column } = frame;
     const toCursor = `${move(lines.length - 1 - row, "A")}\r${move(column, "C")}`;
     process.stdout.write(`${CSI}?25l${this.#erasure()}${lines.join("\n")}${toCursor}${CSI}?25h`);
     this.#drawn = frame;
   };
 
+  /** A terminal whose cursor cannot go up shows only the row that is being typed in. */
+  #drawInputRow({ lines, row, column }: Frame): void {
+    const line = lines[row] ?? "";
+    if (line === this.#drawn?.lines[0] && column === this.#drawn.column) return;
+    const toCursor = "\b".repeat(Math.max(widthOf(line) - column, 0));
+    process.stdout.write(this.#erasure() + line + toCursor);
+    this.#drawn = { lines: [line], row: 0, column };
+  }
+
   #erasure(): string {
     if (!this.#drawn) return "";
     const { lines, row, column } = this.#drawn;
     this.#drawn = undefined;
+    if (isDumbTerminal()) return `\r${" ".repeat(widthOf(lines.join("")))}\r`;
     // A terminal that has been narrowed has wrapped what was drawn.
     const { columns } = this.size;
     const above = lines

@@ -1,13 +1,18 @@
+import type { ChalkInstance } from "chalk";
 import { oneLine, plural, printable } from "../../base/text.ts";
 import { promptOf, textOf, type SessionEvent } from "../../sessions/events.ts";
 import { publicEvents } from "../../sessions/export/public-events.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Output } from "../output.ts";
+import { rowsOf } from "../prompt/input/layout.ts";
+import { MarkdownStream } from "./markdown.ts";
 
 const RECAP_TURNS = 2;
 const PROMPT_ROWS = 3;
 const ANSWER_ROWS = 10;
 const WIDEST = 200;
+/** No more of a text than this can reach the rows that are shown. */
+const LONGEST = 2 * (ANSWER_ROWS + 1) * WIDEST;
 
 /** Shows how the conversation ended: the last prompts and their answers, on about one screen. */
 export function recap(out: Output, session: Session): void {
@@ -35,20 +40,25 @@ function turnLines({ style, width }: Output, events: SessionEvent[]): string[] {
   const answer = answers.findLast(({ content }) => /\S/.test(textOf(content)));
   const marker = events.findLast((event) => event.type === "turn_settled")?.marker;
   return [
-    ...rowsOf(prompt, columns, PROMPT_ROWS).map((row) => `${style.cyan("│")} ${style.bold(row)}`),
+    ...cut(promptRows(prompt, columns, style), PROMPT_ROWS),
     ...(calls.length > 0 ? [style.dim(plural(calls.length, "tool call"))] : []),
-    ...(answer?.speaker ? [style.magenta(oneLine(answer.speaker, 60))] : []),
-    ...(answer ? rowsOf(textOf(answer.content), columns, ANSWER_ROWS) : []),
+    ...(answer ? ["", style.magenta.bold(oneLine(answer.speaker ?? "reverie", 60))] : []),
+    ...(answer ? cut(answerRows(textOf(answer.content), columns, style), ANSWER_ROWS) : []),
     ...(marker ? [style.dim(marker)] : []),
   ];
 }
 
-/** The start of `text`, broken between words. */
-function rowsOf(text: string, columns: number, most: number): string[] {
-  const row = new RegExp(`.{1,${columns}}(?: |$)|.{${columns}}`, "gu");
-  const rows = printable(text.trim().slice(0, (most + 1) * columns * 2))
-    .split("\n")
-    .flatMap((line) => line.match(row) ?? [""])
-    .map((line) => line.trimEnd());
+function promptRows(text: string, columns: number, style: ChalkInstance): string[] {
+  return rowsOf(printable(text.trim().slice(0, LONGEST)), columns).map((row, at) =>
+    style.cyan(`${at === 0 ? ">" : " "} ${row.text.trimEnd()}`),
+  );
+}
+
+function answerRows(text: string, columns: number, style: ChalkInstance): string[] {
+  const markdown = new MarkdownStream(style, () => columns);
+  return [...markdown.write(text.trim().slice(0, LONGEST)), ...markdown.end()];
+}
+
+function cut(rows: string[], most: number): string[] {
   return rows.length > most ? [...rows.slice(0, most - 1), `${rows[most - 1] ?? ""} …`] : rows;
 }

@@ -3,5 +3,8 @@ const AT_THE_PROMPT =
 
 /** `text`, naming the slash command wherever it names a shell command that has one. */
 export function withSlashCommands(text: string): string {
-  return text.replace(AT_THE_PROMPT, "`/$1`");
+  return text
+    .replace(AT_THE_PROMPT, "`/$1`")
+    .replace(/`reverie --resume (\S+)`/g, "`/resume $1`")
+    .replace(/^Usage: reverie /, "Usage: /");
 }

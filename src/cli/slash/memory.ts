@@ -17,7 +17,7 @@ export const MEMORY: SlashCommands = {
     summary: "Save a note for this project",
     async run(context, text) {
       const content = parseContent(text);
-      const session = await context.conversation.started(content);
+      const session = await context.conversation.started(content, undefined, context.signal);
       const turnId = session.read().turns({ limit: 1 }).items[0]?.turn_id;
       const note = await context.conversation.memory.add(content, { session: session.id, turnId });
       context.cli.out.notice(`Remembered ${note.id}.`);
@@ -56,7 +56,7 @@ export const MEMORY: SlashCommands = {
     args: "[PART|auto]",
     summary: "Have one part answer the next three turns",
     choices: ["auto"],
-    async run({ cli, conversation }, part) {
+    async run({ cli, conversation, signal }, part) {
       const { memory, config, session } = conversation;
       if (!session && (part === "" || part === "auto")) {
         cli.out.notice("No part has the focus yet.");
@@ -64,7 +64,7 @@ export const MEMORY: SlashCommands = {
       }
       // A part that cannot speak is refused before a session is made for it.
       if (!session) memory.parts.roster(config.mode).findActive(part);
-      await showFocus(cli, await conversation.started(part), part);
+      await showFocus(cli, await conversation.started(part, undefined, signal), part);
     },
   },
 };

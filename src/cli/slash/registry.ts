@@ -1,11 +1,10 @@
 /** Every slash command. Running, `/help` and completion all go by this one list. */
 
-import { ReverieError } from "../../base/errors.ts";
 import { nearest } from "../../base/nearest.ts";
 import { oneLine } from "../../base/text.ts";
 import { usageError } from "../command.ts";
 import type { PromptContext, SlashCommand, SlashCommands } from "./command.ts";
-import { withSlashCommands } from "./hints.ts";
+import { commandIn } from "./line.ts";
 import { MEMORY } from "./memory.ts";
 import { REPORTS } from "./reports.ts";
 import { SESSIONS } from "./sessions.ts";
@@ -28,16 +27,6 @@ const TOPICS: Record<string, SlashCommands> = {
 
 const COMMANDS = new Map(Object.values(TOPICS).flatMap((topic) => Object.entries(topic)));
 
-/** What people type out of habit from other programs. */
-const SYNONYMS = new Map([
-  ["exit", "/quit"],
-  ["quit", "/quit"],
-  ["/exit", "/quit"],
-  ["/new", "/clear"],
-  ["/", "/help"],
-  ["/?", "/help"],
-]);
-
 /** The whole lines that `typed` could become, each with what it does. */
 export function completionsOf(typed: string): { line: string; summary: string }[] {
   const all = [...COMMANDS].flatMap(([name, command]) => {
@@ -53,26 +42,17 @@ export function completionsOf(typed: string): { line: string; summary: string }[
   return typed.startsWith("/") ? all.filter(({ line }) => line.startsWith(typed)) : [];
 }
 
-/** Runs `line` if it is a slash command, and says whether it was. A path such as /etc/hosts is not. */
+/** Runs `line` if it is a slash command, and says whether it was. */
 export async function runSlashCommand(context: PromptContext, line: string): Promise<boolean> {
-  const [, name, argument = ""] =
-    /^(\/[\w-]*)(?:\s+([^]*))?$/.exec(SYNONYMS.get(line.trim()) ?? line.trim()) ?? [];
-  if (name === undefined) return false;
+  const asked = commandIn(line);
+  if (!asked) return false;
+  const { name, argument } = asked;
   const command = commandNamed(name);
-  try {
-    if (argument === "--help" || (command.commands && /^\S+ --help$/.test(argument)))
-      await help(context, name);
-    else if (argument !== "" && command.args === undefined)
-      throw usageError(`${name} takes nothing after it.`, `Use ${name} alone.`);
-    else await command.run(context, argument);
-  } catch (error) {
-    if (!(error instanceof ReverieError)) throw error;
-    const { code, message, hint } = error;
-    throw new ReverieError(code, withSlashCommands(message), {
-      hint: withSlashCommands(hint).replace("Usage: reverie ", "Usage: /"),
-      cause: error,
-    });
-  }
+  if (argument === "--help" || (command.commands && /^\S+ --help$/.test(argument)))
+    await help(context, name);
+  else if (argument !== "" && command.args === undefined)
+    throw usageError(`${name} takes nothing after it.`, `Use ${name} alone.`);
+  else await command.run(context, argument);
   return true;
 }
 

@@ -50,9 +50,9 @@ export const SESSIONS: SlashCommands = {
   },
   "/clear": {
     summary: "Start a new session; this one can be resumed",
-    async run({ cli, conversation }) {
+    async run({ cli, conversation, signal }) {
       const handle = conversation.session?.summary().handle;
-      await conversation.clear();
+      await conversation.clear(signal);
       const back = handle ? ` \`/resume ${handle}\` goes back.` : "";
       cli.out.notice(`Your next prompt starts a new session.${back}`);
     },
@@ -77,12 +77,12 @@ export const SESSIONS: SlashCommands = {
   },
 };
 
-async function resume({ cli, conversation, withTerminal }: PromptContext, typed: string) {
+async function resume({ cli, conversation, signal, withTerminal }: PromptContext, typed: string) {
   const former = conversation.session;
   const pick = async () => (await import("../prompt/picker.ts")).pickSession(cli, former);
   const selector = typed === "" ? await withTerminal(pick) : wordsOf(typed).join(" ");
   if (selector === undefined) return;
-  const session = await conversation.switchTo(selector);
+  const session = await conversation.switchTo(selector, signal);
   if (session === former) {
     cli.out.notice("That is the session you are in.");
     return;

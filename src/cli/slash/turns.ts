@@ -1,5 +1,5 @@
 import { hasCode } from "../../base/errors.ts";
-import { REWIND_PARTS } from "../../sessions/events.ts";
+import { REWIND_PARTS, textOf } from "../../sessions/events.ts";
 import { usageError } from "../command.ts";
 import { showCompact } from "../commands/compact.ts";
 import { rewindCommands } from "../commands/rewind.ts";
@@ -53,7 +53,8 @@ async function retry(context: PromptContext): Promise<void> {
   const transcript = conversation.existing().read();
   const [last] = transcript.turns({ limit: 1 }).items;
   if (!last) throw usageError("There is no turn to retry.", "Send a prompt first.");
-  const opening = transcript.turn(last.turn_id)?.events[0];
+  const events = transcript.turn(last.turn_id)?.events ?? [];
+  const [opening] = events;
   const to = opening && "to" in opening ? opening.to : undefined;
 
   try {
@@ -62,7 +63,13 @@ async function retry(context: PromptContext): Promise<void> {
     if (!hasCode(error, "TURN_DISPATCHED", "TURN_MISMATCH")) throw error;
     cli.out.notice(asReverieError(error).message);
   }
+  // A Stop hook's objection is queued too, but not by the user.
+  const queued = events.flatMap((event) =>
+    event.type === "message" && event.queued && event.speaker === "user"
+      ? [textOf(event.content)]
+      : [],
+  );
   // The old id would find the old turn again, although that is rewound.
   if (await (await loadRewinding()).rewindToResend(context, last.node_id))
-    await send(last.prompt, { to });
+    await send([last.prompt, ...queued].join("\n\n"), { to });
 }

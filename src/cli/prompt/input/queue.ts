@@ -1,5 +1,4 @@
-/** A path such as /etc/hosts is no command. */
-const COMMAND = /^(?:\/[\w-]*(?:\s|$)|(?:exit|quit)$)/;
+import { commandIn } from "../../slash/line.ts";
 
 /** What has been entered and not yet acted on. Nothing overtakes a slash command. */
 export class Queue {
@@ -7,7 +6,7 @@ export class Queue {
 
   /** The messages at the front, for as long as they are `wanted`. */
   takeMessages(wanted: (text: string) => boolean = () => true): string[] {
-    const end = this.entries.findIndex((text) => COMMAND.test(text.trim()) || !wanted(text));
+    const end = this.entries.findIndex((text) => commandIn(text) !== undefined || !wanted(text));
     return this.entries.splice(0, end < 0 ? Infinity : end);
   }
 
