@@ -17,7 +17,7 @@ export type { CompactOptions, CompactReport } from "./agent/compaction/explicit.
 export { Hooks, type HookOptions, type Occurrence, type Verdict } from "./agent/hooks/hooks.ts";
 export type { Hook, HookEvent, HookTable } from "./config/hooks.ts";
 export type { Tuning } from "./agent/options.ts";
-export type { RunOptions, TurnProgress } from "./agent/turn-context.ts";
+export type { QueuedMessage, RunOptions, TurnProgress } from "./agent/turn-context.ts";
 export type { CustomTool, ToolOptions } from "./agent/tools/options.ts";
 export type {
   OnPermission,

@@ -11,6 +11,7 @@ import {
   type Answer,
 } from "./answer.ts";
 import { View, type Opening } from "./compaction/view.ts";
+import { element } from "./markup.ts";
 import type { ModelOutput } from "./model.ts";
 import { frameOf } from "./request.ts";
 import type { TurnContext, Voice } from "./turn-context.ts";
@@ -87,14 +88,18 @@ export async function speak(context: TurnContext, opening: Opening, voice: Voice
 
 /** Records what the user has said since the last step, and returns it as the model is to see it. */
 async function recordQueued(context: TurnContext): Promise<ContextMessage[]> {
-  const texts = (await context.options.takeMessages?.()) ?? [];
-  const messages = texts
-    .filter((text) => text.trim() !== "")
-    .map((text) => ({ role: "user" as const, content: parsePrompt(text) }));
   const { turn_id } = context.turn;
-  const mark = { type: "message", turn_id, speaker: "user", queued: true } as const;
-  if (messages.length > 0) await context.record(...messages.map((said) => ({ ...mark, ...said })));
-  return messages;
+  const mark = { type: "message", turn_id, role: "user", speaker: "user", queued: true } as const;
+  const events = ((await context.options.takeMessages?.()) ?? []).flatMap((message) => {
+    const { text, context: added = "" } = typeof message === "string" ? { text: message } : message;
+    if (text.trim() === "") return [];
+    const said = { ...mark, content: parsePrompt(text) };
+    if (added.trim() === "") return [said];
+    const content = parsePrompt(element("context", {}, added));
+    return [said, { type: "injected", kind: "context", content } as const];
+  });
+  if (events.length > 0) await context.record(...events);
+  return events.map(({ content }) => ({ role: "user", content }));
 }
 
 function stepOf(content: Answer["content"], results: ToolResultBlock[]): ContextMessage[] {

@@ -21,6 +21,9 @@ export type TurnProgress =
   | { type: "compacting"; calls: number }
   | { type: "retry"; reason: string; delay_ms: number };
 
+/** What the user said during a turn. Its `context` goes to the model too, but not as their words. */
+export type QueuedMessage = string | { text: string; context: string };
+
 export interface RunOptions extends Partial<Tuning>, ToolOptions {
   model: Model;
   /** Titles a new session after its first answer. */
@@ -38,7 +41,7 @@ export interface RunOptions extends Partial<Tuning>, ToolOptions {
   /** Asked before a compaction of more than three calls. Without it, that is refused. */
   confirmCost?: ((cost: { calls: number; tokens: number }) => Promise<boolean>) | undefined;
   /** Asked between a turn's steps for what the user has said meanwhile, which the model then hears. */
-  takeMessages?: (() => Promise<string[]> | string[]) | undefined;
+  takeMessages?: (() => Promise<QueuedMessage[]> | QueuedMessage[]) | undefined;
   /** Aborting it interrupts the turn. */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: TurnProgress) => void) | undefined;

@@ -88,13 +88,20 @@ export class Conversation {
     return this.#setup;
   }
 
+  /** What the SessionStart hooks have for the model in every turn. */
+  get hookContext(): string | undefined {
+    return this.#hooks.context;
+  }
+
   get memory(): Memory {
     return memoryFor(this.#cli, this.#session);
   }
 
   async send(
     prompt: string,
-    options: Pick<RunOptions, "turnId" | "to" | "signal" | "onProgress" | "takeMessages">,
+    options: Pick<RunOptions, "turnId" | "to" | "signal" | "onProgress"> & {
+      takeMessages?: () => Promise<string[]> | string[];
+    },
   ): Promise<TurnResult> {
     const setup = this.#setup;
     const { config, model, smallModel, hooks } = setup;

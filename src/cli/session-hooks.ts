@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { joined } from "../agent/background.ts";
 import { blockedError, type Hooks, type Occurrence, type Verdict } from "../agent/hooks/hooks.ts";
+import type { QueuedMessage } from "../agent/turn-context.ts";
 import { hasCode, ReverieError, unlessMissing } from "../base/errors.ts";
 import type { Session } from "../sessions/session.ts";
 import { asReverieError } from "./exit.ts";
@@ -75,13 +75,13 @@ export class SessionHooks {
 
   /** Those of `messages` that the hooks let through. The turn goes on without the others. */
   async screenQueued(messages: string[], session: Session, setup: Setup, signal: Signal) {
-    const passed: string[] = [];
-    for (const message of messages) {
+    const passed: QueuedMessage[] = [];
+    for (const text of messages) {
       try {
-        passed.push(joined(message, await this.screen(message, session, setup, signal)) ?? message);
+        passed.push({ text, context: await this.screen(text, session, setup, signal) });
       } catch (error) {
         if (!hasCode(error, "BLOCKED", "INTERRUPTED")) throw error;
-        this.#cli.out.warn(asReverieError(error));
+        this.#cli.out.warn(asReverieError(error), { again: true });
       }
     }
     return passed;

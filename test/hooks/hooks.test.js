@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { gate } from "../dreams/support.js";
 import { newMachine, openTerminal } from "../support/cli.js";
 import { isRunning, putFiles, shell, until, write } from "../tools/support.js";
 
@@ -154,4 +155,76 @@ test("a project's hooks run only as they were trusted", async () => {
   set("touch b");
   await machine.json(["run", "go"]);
   expect([existsSync(at("a")), existsSync(at("b"))]).toEqual([true, false]);
+});
+
+test("a Stop hook's objection is never the user's word, in the log or to a dream", async () => {
+  const { machine, sent } = await machineWith(hook("Stop", "echo tests fail >&2; exit 2"));
+  const { events } = await machine.json(["run", "go"]);
+  const kinds = events.flatMap(({ role, kind }) => role ?? kind ?? []);
+  expect(kinds.join(" ")).toBe(`user ${"assistant stop_hook ".repeat(3)}assistant`);
+  await machine.json(["dream"]);
+  expect(sent()).toContain("<user>go</user>");
+  expect(sent()).not.toContain("tests fail");
+});
+
+test("queued messages are put to the hooks, whose output is not the user's word", async () => {
+  const guard = "if grep -q secret; then echo withheld >&2; exit 2; fi; echo on main";
+  const { machine, server, sent } = await machineWith(hook("UserPromptSubmit", guard));
+  const first = gate();
+  server.answerWith(() => (server.requests.length === 1 ? first.opened : { text: "Heard" }));
+  const terminal = openTerminal(machine, ["look around"]);
+  await server.received(1);
+  terminal.press("a secret\ra secret too\rthe docs\r");
+  await terminal.shows("queued: the docs");
+  first.open({ calls: [{ name: "glob", input: { pattern: "*" } }] });
+  await terminal.shows("Heard");
+  await terminal.enter("/quit\r");
+  expect((await terminal.done).stdout.match(/blocked the prompt: withheld/g)).toHaveLength(2);
+  expect(sent()).toMatch(/the docs.*<context>on main/);
+  expect(sent()).not.toContain("a secret");
+
+  await machine.json(["dream"]);
+  expect(sent()).toContain("<user>look around\\nthe docs</user>");
+});
+
+test("switching to a session in another folder ends one, starts one, and tells of the move", async () => {
+  const events = ["SessionEnd", "SessionStart", "CwdChanged"];
+  const { machine, at, textOf } = await machineWith("");
+  putFiles(machine.project, { "sub/file": "" });
+  const { session } = await machine.json(["run", "below"], { cwd: at("sub") });
+  const config = events.map((event) => hook(event, `cat >> ${machine.root}/log`)).join("");
+  putFiles(machine.home, { "config.toml": config });
+  const terminal = openTerminal(machine, []);
+  for (const line of ["one", `/resume ${session}`, "/quit"]) await terminal.enter(`${line}\r`);
+  await terminal.done;
+  const log = textOf("log").trim().split("\n");
+  expect(log.slice(1, 4).map((line) => JSON.parse(line))).toMatchObject([
+    { reason: "resume", cwd: machine.project },
+    { source: "resume", session_id: session },
+    { old_cwd: machine.project, new_cwd: at("sub") },
+  ]);
+});
+
+test("a PreCompact hook can refuse `compact`, before any model is asked", async () => {
+  const config = hook("PreCompact", "cat >&2; exit 2", 'matcher = "manual"');
+  const { machine, server } = await machineWith(config);
+  for (let turn = 0; turn < 3; turn++)
+    await machine.json(["-s", "long", "run", "word ".repeat(3000)]);
+  expect(await machine.failure(["--continue", "compact", "Keep names"])).toMatchObject({
+    status: 3,
+    message: expect.stringContaining('"custom_instructions":"Keep names"'),
+  });
+  expect(server.requests).toHaveLength(3);
+});
+
+test("hooks hear the speaker of several parts, and none of their private calls", async () => {
+  const config = ["PreToolUse", "Stop"].map((event) => hook(event, "cat >> ../log")).join("");
+  const calls = [
+    ["state_report", { activation: 0.5, note: "unspoken" }],
+    ["remember", { content: "unspoken", type: "private" }],
+    ["glob", { pattern: "*" }],
+  ];
+  const { machine, textOf } = await machineWith(config, ...calls);
+  await machine.json(["--mode", "freudian", "run", "go"]);
+  expect(textOf("log").match(/glob|Stop|unspoken/g)).toEqual(["glob", "Stop"]);
 });

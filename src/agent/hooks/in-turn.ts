@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { oneLine } from "../../base/text.ts";
 import { isTable } from "../../config/tables.ts";
 import { readContext } from "../../sessions/context.ts";
-import { textOf, type Message, type ToolCallBlock } from "../../sessions/events.ts";
+import { textOf, type ToolCallBlock } from "../../sessions/events.ts";
 import { parseMessage } from "../../sessions/validation.ts";
 import type { Opening } from "../compaction/view.ts";
 import { speak, type Speech } from "../speak.ts";
@@ -65,17 +65,6 @@ export async function speakUntilStopped(
   voice: Voice,
 ): Promise<Speech> {
   const { session, turn, warn } = context;
-  const record = (message: Message) => {
-    // Like what the user says during a turn, a hook's objection is not the turn's prompt.
-    const mark = message.role === "user" && { queued: true as const };
-    return context.record({
-      type: "message",
-      turn_id: turn.turn_id,
-      ...parseMessage(message),
-      ...mark,
-    });
-  };
-
   let speech = await speak(context, opening, voice);
   for (let continuations = 0; "last" in speech; continuations++) {
     const fields = {
@@ -88,11 +77,13 @@ export async function speakUntilStopped(
       warn({ message: `The turn ends although a Stop hook objects: ${oneLine(reason, 300)}` });
       break;
     }
-    await record(speech.last);
+    const text = `A Stop hook of the user's says that you are not done: ${reason}`;
+    await context.record(
+      { type: "message", turn_id: turn.turn_id, ...parseMessage(speech.last) },
+      { type: "injected", kind: "stop_hook", content: [{ type: "text", text }] },
+    );
     context.options.onProgress?.({ type: "text_delta", text: "\n\n" });
     warn({ message: `A Stop hook has the model go on: ${oneLine(reason, 300)}` });
-    const text = `A Stop hook of the user's says that you are not done: ${reason}`;
-    await record({ role: "user", speaker: "hook", content: [{ type: "text", text }] });
     const live = readContext(session.read().live());
     speech = await speak(context, { ...opening, live, agreedCalls: 0 }, voice);
   }
