@@ -55,9 +55,13 @@ export function checkPromptFits(prompt: ContextMessage, window: number): void {
 
 /**
  * Shortens old tool output first and, only if that is not enough, leaves out the oldest turns. The
- * last prompt and what follows it always stay, even if they alone are over the budget.
+ * message at `prompt` and what follows it always stay, even if they alone are over the budget.
  */
-export function fitToBudget(context: ContextMessage[], budget: number): Fitted {
+export function fitToBudget(
+  context: ContextMessage[],
+  budget: number,
+  prompt = context.findLastIndex(({ role }) => role === "user"),
+): Fitted {
   const messages = [...context];
   const sizes = messages.map(messageTokens);
   let total = sizes.reduce((sum, size) => sum + size, 0);
@@ -75,7 +79,6 @@ export function fitToBudget(context: ContextMessage[], budget: number): Fitted {
   }
   if (total <= budget) return { messages, shortened: shortened.length, omitted: 0 };
 
-  const prompt = messages.findLastIndex(({ role }) => role === "user");
   total += messageTokens(OMISSION);
   const least = sizes.slice(0, Math.max(prompt, 0)).reduce((rest, size) => rest - size, total);
   // The first prompt states the task, or sums up what came before, so it stays if it can.

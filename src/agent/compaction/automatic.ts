@@ -78,24 +78,29 @@ export class Compactor {
       },
     });
     if (outcome.result === "trimmed" || outcome.result === "summarised") {
-      const compacted = session.read().context();
+      const shorter = readContext(session.read().live());
+      const compacted = messagesOf(shorter);
       const fits = gauge.overhead + contextTokens(compacted) <= gauge.window;
-      return (fits ? undefined : this.#cut(compacted, compacted)) ?? compacted;
+      return (fits ? undefined : this.#cut(shorter, compacted)) ?? compacted;
     }
     if (outcome.result === "failed") {
       this.#hasFailed = true;
       warn({ message: outcome.error.message, hint: outcome.error.hint });
     }
     const mayFit = trigger === "automatic" && gauge.size(sent) <= gauge.window;
-    return mayFit ? undefined : this.#cut(messagesOf(live), sent);
+    return mayFit ? undefined : this.#cut(live, sent);
   }
 
   /** The last resort, which keeps the session usable and records nothing. */
-  #cut(logged: ContextMessage[], sent: ContextMessage[]): ContextMessage[] | undefined {
+  #cut(live: LiveContext, sent: ContextMessage[]): ContextMessage[] | undefined {
     const { session, warn } = this.#context;
     const size = contextTokens(sent);
     const room = Math.min(this.#gauge.budget(sent) - this.#gauge.overhead, size);
-    const { messages, shortened, omitted } = fitToBudget(logged, room * CUT_SHARE);
+    const logged = messagesOf(live);
+    // A queued message or a hook's objection may have come since, and is not the prompt.
+    const prompt = live.entries.find(({ seq }) => seq === this.#opening.prompt);
+    const position = prompt && logged.indexOf(prompt.message);
+    const { messages, shortened, omitted } = fitToBudget(logged, room * CUT_SHARE, position);
     if (contextTokens(messages) >= size) return undefined;
     session.forgetReads();
     const cuts = [

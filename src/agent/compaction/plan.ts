@@ -49,7 +49,14 @@ export function planCompaction(occasion: Occasion): Plan | undefined {
   const lastRoom = trigger === "overflow" ? Math.min(spare, total * ROOMY) : spare;
 
   const others = live.entries.filter(({ seq }) => seq !== prompt);
-  const { from, lastTrim } = recentPart(others, prompt, recentRoom, lastRoom);
+  const heard = justHeard(others, prompt, lastRoom);
+  const heardTokens = tokensOf(heard);
+  const { from, lastTrim } = recentPart(
+    others.slice(0, others.length - heard.length),
+    prompt,
+    recentRoom - heardTokens,
+    lastRoom - heardTokens,
+  );
   const except = prompt === undefined ? {} : { except: prompt };
   const trims = [{ before: from, characters: OLD_OUTPUT_CHARACTERS }, ...lastTrim]
     .map((trim) => ({ ...trim, ...except }))
@@ -86,6 +93,14 @@ export function planCompaction(occasion: Occasion): Plan | undefined {
   return { trims: stillInForce, summary: { source: piecesOf(material, budget), kept } };
 }
 
+/** What was said to the model since its last step, which stays beside that step if it fits `room`. */
+function justHeard(entries: ContextEntry[], prompt: number | undefined, room: number) {
+  const isHeard = ({ seq, message }: ContextEntry) =>
+    message.role === "user" && seq > (prompt ?? Infinity);
+  const heard = entries.slice(entries.findLastIndex((entry) => !isHeard(entry)) + 1);
+  return tokensOf(heard) <= room ? heard : [];
+}
+
 /**
  * The seq from which messages stay: as many as fit `recentRoom`, and at least the last exchange or
  * the last calls. Only if those are over `lastRoom` is their output trimmed, or do they go too.
@@ -103,7 +118,7 @@ function recentPart(
   for (const { seq, message } of entries.toReversed()) {
     if ((size += messageTokens(message)) > recentRoom) break;
     if (message.role !== "tool") from = seq;
-    if (message.role === "user") turnStart = seq;
+    if (message.role === "user" && seq < (prompt ?? Infinity)) turnStart = seq;
   }
   const isWhole = from === entries[0]?.seq;
   if (!isWhole) from = turnStart ?? from;

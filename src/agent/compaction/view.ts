@@ -113,7 +113,8 @@ export class View {
     if (!logged) return false;
     // In a small window each read can set off a compaction, and if that always cleared the read, the
     // model could never write. It has yet to see the last results, and gets these ones whole.
-    if (this.#hasCompacted) Evidence.carryOver(this.#context.session, outputsIn(logged.at(-1)));
+    const lastResults = logged.findLast(({ role }) => role !== "user");
+    if (this.#hasCompacted) Evidence.carryOver(this.#context.session, outputsIn(lastResults));
     this.#hasCompacted = true;
     const messages = [...logged, ...this.#unlogged];
     if (messages.at(-1)?.role !== "user") messages.push(CARRY_ON);
