@@ -95,7 +95,7 @@ function readFlags(parsed: Record<string, unknown>): Flags {
     const last = values.at(-1);
     if (
       name === "c" &&
-      !(values.length > 0 && values.every((value) => /^\w+=/.test(String(value))))
+      !(values.length > 0 && values.every((value) => /^\w+(\.[^=]*)?=/.test(String(value))))
     ) {
       throw usageError(
         "-c takes key=value.",

@@ -63,7 +63,12 @@ export class Invocation {
       const value = this.flags[flag];
       return value === undefined ? [] : [[flag.replace("-", "_"), value] as const];
     });
-    const typed = pairs.map(([key, text]) => parseTyped({ [key]: text }, "-c"));
+    // A price's rates, or two keys that change places, are valid only together.
+    const isEntry = ([key]: readonly [string, string]) => /^(keys|prices)\./.test(key);
+    const typed = [
+      ...pairs.filter((pair) => !isEntry(pair)).map(([key, text]) => ({ [key]: text })),
+      Object.fromEntries(pairs.filter(isEntry)),
+    ].map((given) => parseTyped(given, "-c"));
     const values = {
       ...typed.reduce(layOver, {}),
       ...parseTyped(Object.fromEntries(flagged), "a flag"),

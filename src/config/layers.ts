@@ -1,5 +1,5 @@
 import type { HookEvent } from "./hooks.ts";
-import { defaults, type Config } from "./keys.ts";
+import { defaults, parseValues, type Config } from "./keys.ts";
 import { isTable } from "./tables.ts";
 
 /** Values from one place. `origin` names that place for people. */
@@ -46,6 +46,9 @@ export function resolveLayers(layers: readonly Layer[]): ResolvedConfig {
     owner = layer.values.provider ?? owner;
     const values = forProvider(layer.values, owner, provider);
     resolved.values = layOver(resolved.values, values);
+    // Bindings that are sound apart can clash, and leave the prompt no key to submit with.
+    if (values.keys)
+      parseValues({ keys: resolved.values.keys }, `${layer.origin}, with the bindings below it,`);
     noteOrigins(resolved.origins, values, layer.origin);
   }
   return resolved;

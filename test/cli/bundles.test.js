@@ -102,3 +102,22 @@ test("one bad note keeps all of a bundle out", async () => {
   });
   expect(existsSync(to.home)).toBe(false);
 });
+
+test("a bundle whose key bindings clash with yours changes nothing", async () => {
+  const { file, to } = await exported('keys.undo = "ctrl+g"\n', "One");
+  putFiles(to.home, { "config.toml": 'keys.yank = "ctrl+g"\n' });
+  expect((await to.failure(["config", "import", file, "--yes"])).code).toBe("INVALID_CONFIG");
+  expect([configOf(to), await to.json(["memory", "list"])]).toEqual(['keys.yank = "ctrl+g"\n', []]);
+});
+
+test("rules, grants and enabled skills each need consent", async () => {
+  const { file, to } = await exported('allow = ["shell(ls)"]\n', "One");
+  const bundle = JSON.parse(readFileSync(file, "utf8"));
+  const notes = [{ ...bundle.notes[0], type: "skill", name: "deploy", enabled: true }];
+  const nothing = { ...bundle, settings: {}, notes: [] };
+  for (const part of [{ settings: bundle.settings }, { grants: ["shell(ls)"] }, { notes }]) {
+    writeFileSync(file, JSON.stringify({ ...nothing, ...part }));
+    expect((await to.failure(["config", "import", file])).status).toBe(3);
+  }
+  expect(existsSync(to.home)).toBe(false);
+});

@@ -7,7 +7,7 @@ import { NEEDS_TRUST } from "../configuration.ts";
 import { rewritten, underProvider } from "../editing.ts";
 import { parseConfigText } from "../file.ts";
 import { describeHooks, HOOK_EVENTS } from "../hooks.ts";
-import type { Config, ConfigKey } from "../keys.ts";
+import { parseValues, type Config, type ConfigKey } from "../keys.ts";
 import { beyond, layOver } from "../layers.ts";
 import { readLocal } from "../local.ts";
 import { withoutEmpty } from "../tables.ts";
@@ -21,7 +21,8 @@ export function planSettings(text: string, path: string, { settings }: Bundle) {
   // The same server keeps the login that it has here.
   if (kept.base_url && withoutLogin(kept.base_url) === merged.base_url)
     merged.base_url = kept.base_url;
-  const wanted: Partial<Config> = withoutEmpty(merged);
+  // Settings that are sound apart can clash, as when two actions have one key.
+  const wanted = parseValues(withoutEmpty(merged), `${path}, with the bundle's added,`);
   const changed = (Object.keys(wanted) as ConfigKey[]).filter(
     (key) => !isDeepStrictEqual(kept[key], merged[key]),
   );
