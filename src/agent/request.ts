@@ -1,10 +1,10 @@
 import { clip } from "../base/text.ts";
-import type { ContextMessage } from "../sessions/events.ts";
+import type { ContextMessage, Settings } from "../sessions/events.ts";
 import { joined, memoryText, skillsText } from "./background.ts";
 import { element } from "./markup.ts";
-import type { ModelRequest } from "./model.ts";
+import type { ModelRequest, ToolSpec } from "./model.ts";
 import { contextTokens, textTokens } from "./tokens.ts";
-import type { TurnContext, Voice } from "./turn-context.ts";
+import type { RunOptions, TurnContext, Voice } from "./turn-context.ts";
 import { fitToBudget, requestBudget } from "./window.ts";
 
 const INSTRUCTIONS =
@@ -18,11 +18,21 @@ interface Frame {
   tokens: number;
 }
 
+/** The little of a turn that its frame depends on. */
+interface Framing extends Pick<TurnContext, "skills"> {
+  session: { settings: Pick<Settings, "effort"> };
+  recall: Pick<TurnContext["recall"], "standing" | "matches">;
+  options: Pick<RunOptions, "instructions" | "context" | "signal"> & { contextWindow: number };
+}
+
 /**
  * It is the same for every request of `voice` in a turn, since providers tie both their cache and
  * their signed reasoning to all that came before.
  */
-export function frameOf({ session, recall, skills, options }: TurnContext, voice: Voice): Frame {
+export function frameOf(
+  { session, recall, skills, options }: Framing,
+  voice: Pick<Voice, "persona" | "briefing"> & { tools: ToolSpec[] },
+): Frame {
   const instructions = joined(options.instructions ?? INSTRUCTIONS, voice.persona) ?? "";
   const background = joined(skillsText(skills), memoryText(recall.standing));
   // In characters, so it takes at most about an eighth of the window.

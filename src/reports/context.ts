@@ -5,11 +5,13 @@ import { Gauge } from "../agent/compaction/gauge.ts";
 import type { Model } from "../agent/model.ts";
 import { frameOf } from "../agent/request.ts";
 import { messageTokens, textTokens } from "../agent/tokens.ts";
-import { equip } from "../agent/tools/equip.ts";
-import { rememberTools } from "../agent/tools/remember.ts";
-import type { TurnContext } from "../agent/turn-context.ts";
+import { guidanceFor } from "../agent/tools/guidance.ts";
+import { rememberDefinitions } from "../agent/tools/remember.ts";
+import { specOf } from "../agent/tools/tool.ts";
+import { workspaceDefinitions } from "../agent/tools/workspace-tools.ts";
 import { requestBudget } from "../agent/window.ts";
 import type { Memory } from "../memory/memory.ts";
+import type { WriteMode } from "../memory/review/queue.ts";
 import { messagesOf, readContext } from "../sessions/context.ts";
 import type { ContextMessage, Place } from "../sessions/events.ts";
 import type { Transcript } from "../sessions/transcript.ts";
@@ -20,6 +22,9 @@ export interface Subject {
   memory: Memory;
   model: Model;
   contextWindow: number;
+  writeMode?: WriteMode;
+  /** What every turn is given, such as the output of SessionStart hooks. */
+  context?: string | undefined;
 }
 
 type Conversation = Record<"summary" | "user" | "assistant" | "files" | "results", number>;
@@ -81,22 +86,20 @@ function sharesOf(messages: ContextMessage[], startsWithSummary: boolean): Conve
 }
 
 /** Builds all of a request but its messages as a turn does, without opening one. */
-async function rehearse({ place, memory, contextWindow }: Subject) {
-  const recall = await memory.recall("", memoryBudget(requestBudget(contextWindow)));
-  // Only a tool that is run needs the rest of a turn, and none is.
-  const context = {
-    session: { place, settings: { effort: null } },
-    memory,
-    recall: { ...recall, matches: [] },
+async function rehearse({ place, memory, contextWindow, writeMode = "review", context }: Subject) {
+  const { standing } = await memory.recall("", memoryBudget(requestBudget(contextWindow)));
+  // Only a turn's permissions can say whether a link may be followed, so one is not read here.
+  const admit = (file: string) => file;
+  const persona = await guidanceFor({ place, contextWindow, admit, warn: () => undefined });
+  const tools = [
+    ...workspaceDefinitions().map(specOf),
+    ...rememberDefinitions(writeMode).map(({ tool }) => specOf(tool)),
+  ];
+  const framing = {
+    session: { settings: { effort: null } },
+    recall: { standing, matches: [] },
     skills: memory.skills().filter(({ enabled }) => enabled),
-    options: { contextWindow, workspaceTools: true },
-    warn: () => undefined,
-  } as unknown as TurnContext;
-  const { tools, guidance } = await equip(context);
-  const voice = {
-    name: "reverie",
-    persona: guidance,
-    tools: [...tools, ...rememberTools(context)],
+    options: { contextWindow, context },
   };
-  return frameOf(context, voice);
+  return frameOf(framing, { persona, tools });
 }

@@ -59,8 +59,13 @@ export class Ledger {
       this.#name(event.model ?? null);
       this.#model = event.model ?? this.#model;
     } else if (event.type === "deliberated") {
-      this.#unnamed.push(charge("parts", event.calls, event.usage));
-    } else if (event.type === "compaction" || event.type === "compaction_failed") {
+      this.#unnamed.push(charge("parts", event.calls - event.failed.length, event.usage));
+    } else if (event.type === "compaction_failed") {
+      const isCutOff = event.reason === "interrupted" || event.reason === "provider";
+      // Like an answer that was cut off, it has no counts, and must not hide the cost of the rest.
+      if (isCutOff && event.usage.input_tokens + event.usage.output_tokens === 0) return;
+      this.#unnamed.push(charge("compaction", event.calls, event.usage));
+    } else if (event.type === "compaction") {
       this.#unnamed.push(charge("compaction", event.calls ?? (event.usage ? 1 : 0), event.usage));
     } else if (event.type === "settings_changed") {
       const model = modelOf(event.settings);

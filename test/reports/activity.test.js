@@ -33,7 +33,7 @@ test("private calls and compaction go to the model that the session had then", (
   const ledger = new Ledger({ settings: { provider: "openai", model: "last" }, forked_from: null });
   const usage = tokens(10, 1);
   const events = [
-    { type: "deliberated", calls: 3, usage },
+    { type: "deliberated", calls: 3, failed: [], usage },
     { type: "message", ...answer("first", usage) },
     { type: "compaction_failed", calls: 1, usage },
     { type: "settings_changed", settings: { model: "last" } },
@@ -81,4 +81,15 @@ test("a file is listed once however it was spelt, and odd input is passed over",
     { path: "a.txt", actions: ["written"], exists: false },
     { path: "b.txt", actions: ["read", "edited"], exists: true },
   ]);
+});
+
+test("a summary or a part's call that got no answer leaves the rest of the cost known", () => {
+  const ledger = new Ledger({ settings: { provider: "openai", model: "big" }, forked_from: null });
+  const events = [
+    { type: "compaction_failed", reason: "interrupted", calls: 1, usage: tokens(0, 0) },
+    { type: "deliberated", calls: 1, failed: ["Desire"], usage: tokens(0, 0) },
+    { type: "message", ...answer("big", tokens(1e6, 0)) },
+  ];
+  events.forEach((event, at) => ledger.add({ ...event, seq: at + 1 }, false));
+  expect(costOf(ledger.close(), PRICES)).toEqual({ dollars: 3 });
 });

@@ -11,7 +11,7 @@ export interface Equipment {
 }
 
 export async function equip(context: TurnContext): Promise<Equipment> {
-  const { tools = [], workspaceTools: hasWorkspace } = context.options;
+  const { tools = [], workspaceTools: hasWorkspace, contextWindow, deny } = context.options;
   const custom = tools.map((tool): Tool => ({
     name: tool.name,
     description: tool.description,
@@ -19,5 +19,12 @@ export async function equip(context: TurnContext): Promise<Equipment> {
     run: async (input) => (await import("./calls.ts")).callCustom(context, tool, input),
   }));
   if (!hasWorkspace) return { tools: custom, guidance: undefined };
-  return { tools: [...workspaceTools(context), ...custom], guidance: await guidanceFor(context) };
+  const guidance = await guidanceFor({
+    place: context.session.place,
+    contextWindow,
+    warn: context.warn,
+    admit: async (file, isLink) =>
+      isLink || deny?.length ? (await import("./calls.ts")).readable(context, file) : file,
+  });
+  return { tools: [...workspaceTools(context), ...custom], guidance };
 }

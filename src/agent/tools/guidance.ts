@@ -3,8 +3,9 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../base/errors.ts";
+import type { OnWarning } from "../../base/warning.ts";
+import type { Place } from "../../sessions/events.ts";
 import { joined } from "../background.ts";
-import type { TurnContext } from "../turn-context.ts";
 import { encodingOf } from "./files/text.ts";
 
 /** In each folder, the first of these that is there. */
@@ -13,8 +14,16 @@ const MOST_BYTES = 32 << 10;
 /** By byte order mark. Windows PowerShell saves text so. */
 const UTF_16: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
-export async function guidanceFor(context: TurnContext): Promise<string | undefined> {
-  const { cwd, subfolder } = context.session.place;
+interface Reader {
+  place: Pick<Place, "cwd" | "subfolder">;
+  contextWindow: number;
+  /** The path to read `file` by. It throws if a model may not read it. */
+  admit(file: string, isLink: boolean): Promise<string> | string;
+  warn: OnWarning;
+}
+
+export async function guidanceFor(reader: Reader): Promise<string | undefined> {
+  const { cwd, subfolder } = reader.place;
   const steps = subfolder.split("/").filter(Boolean);
   const root = resolve(cwd, ...steps.map(() => ".."));
   const paragraphs = [
@@ -24,9 +33,9 @@ export async function guidanceFor(context: TurnContext): Promise<string | undefi
   ];
 
   // About an eighth of the window, at four bytes to a token.
-  let room = Math.min(MOST_BYTES, context.options.contextWindow >> 1);
+  let room = Math.min(MOST_BYTES, reader.contextWindow >> 1);
   for (let depth = 0; depth <= steps.length; depth++) {
-    const found = await instructionsIn(context, join(root, ...steps.slice(0, depth)), room);
+    const found = await instructionsIn(reader, join(root, ...steps.slice(0, depth)), room);
     if (!found) continue;
     room = Math.max(room - Buffer.byteLength(found.text), 0);
     paragraphs.push(`Follow the project's instructions, from ${found.file}:`, found.text.trim());
@@ -34,19 +43,18 @@ export async function guidanceFor(context: TurnContext): Promise<string | undefi
   return joined(...paragraphs);
 }
 
-async function instructionsIn(context: TurnContext, folder: string, room: number) {
+async function instructionsIn(reader: Reader, folder: string, room: number) {
   for (const file of NAMES.map((name) => join(folder, name))) {
     try {
       const stats = lstatSync(file, { throwIfNoEntry: false });
       if (!stats) continue;
-      const needsCheck = stats.isSymbolicLink() || Boolean(context.options.deny?.length);
-      const real = needsCheck ? await (await import("./calls.ts")).readable(context, file) : file;
+      const real = await reader.admit(file, stats.isSymbolicLink());
       const { text, isCut } = startOf(real, room);
       if (!isCut) return { file, text };
-      context.warn({ message: `The model is given only the first ${room} bytes of ${file}.` });
+      reader.warn({ message: `The model is given only the first ${room} bytes of ${file}.` });
       return { file, text: `${text}\n[The rest of that file is left out.]` };
     } catch (error) {
-      context.warn({ message: `The model is not given ${file}. ${messageOf(error)}` });
+      reader.warn({ message: `The model is not given ${file}. ${messageOf(error)}` });
     }
   }
   return undefined;

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { NOTE_TYPES, noteOf, type Note, type Owner } from "../../memory/note.ts";
 import { proposalOf } from "../../memory/review/proposal.ts";
+import type { WriteMode } from "../../memory/review/queue.ts";
 import { textOf } from "../../sessions/events.ts";
 import { repetitionIn } from "../repetition.ts";
 import type { TurnContext } from "../turn-context.ts";
@@ -21,8 +22,8 @@ export const TYPES_EXPLAINED =
   "project: about this project. reference: where something is to be found.";
 
 /** None if there is nothing that it could write. Only a part, its `owner`, has private notes. */
-export function rememberTools(context: TurnContext, owner?: Owner): Tool[] {
-  const shared = context.options.writeMode === "off" ? [] : NOTE_TYPES;
+export function rememberDefinitions(writeMode: WriteMode, owner?: Owner) {
+  const shared = writeMode === "off" ? [] : NOTE_TYPES;
   const types = [...shared, ...(owner ? (["private"] as const) : [])];
   const [usual] = types;
   if (!usual) return [];
@@ -37,7 +38,11 @@ export function rememberTools(context: TurnContext, owner?: Owner): Tool[] {
     input: v.strictObject({ ...NOTE_FIELDS, type: v.optional(type) }),
     isPrivate: owner !== undefined,
   };
-  return [
+  return [{ tool, usual }];
+}
+
+export function rememberTools(context: TurnContext, owner?: Owner): Tool[] {
+  return rememberDefinitions(context.options.writeMode, owner).map(({ tool, usual }) =>
     defineTool(tool, async ({ content, description, type = usual }) => {
       const { session, turn, memory } = context;
       const source = { kind: "model", session: session.id, turn_id: turn.turn_id } as const;
@@ -47,7 +52,7 @@ export function rememberTools(context: TurnContext, owner?: Owner): Tool[] {
       await memory.parts.keep([note]);
       return `Kept as your private note ${note.id}.`;
     }),
-  ];
+  );
 }
 
 async function propose(context: TurnContext, after: Note): Promise<string> {

@@ -14,15 +14,17 @@ export interface Tool extends ToolSpec {
 }
 
 /** A tool whose input one schema both describes and checks. */
+type Definition<Input> = Omit<Tool, "inputSchema" | "run"> & { input: v.GenericSchema<Input> };
+
 export function defineTool<Input>(
-  { input: schema, ...tool }: Omit<Tool, "inputSchema" | "run"> & { input: v.GenericSchema<Input> },
+  definition: Definition<Input>,
   run: (input: Input) => Promise<string>,
 ): Tool {
-  return {
-    ...tool,
-    inputSchema: jsonSchemaOf(schema),
-    run: (input) => run(parseInput(schema, input)),
-  };
+  return { ...specOf(definition), run: (input) => run(parseInput(definition.input, input)) };
+}
+
+export function specOf<Input>({ input, ...tool }: Definition<Input>): Omit<Tool, "run"> {
+  return { ...tool, inputSchema: jsonSchemaOf(input) };
 }
 
 /** Rules that JSON Schema cannot state, such as a limit in bytes, are only checked. */

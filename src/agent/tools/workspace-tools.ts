@@ -72,12 +72,18 @@ const DESCRIPTIONS: Record<keyof Inputs, string> = {
     "and whatever it leaves running is stopped. Prefer the other tools for files.",
 };
 
-export function workspaceTools(context: TurnContext): Tool[] {
+export function workspaceDefinitions() {
   const schemas = inputSchemas();
-  return (Object.keys(schemas) as (keyof Inputs)[]).map((name) =>
-    defineTool<Inputs[typeof name]>(
-      { name, description: DESCRIPTIONS[name], input: schemas[name] },
-      async (input) => (await import("./calls.ts")).callOwn(context, name, input),
+  return (Object.keys(schemas) as (keyof Inputs)[]).map((name) => {
+    const input: v.GenericSchema<Inputs[typeof name]> = schemas[name];
+    return { name, description: DESCRIPTIONS[name], input };
+  });
+}
+
+export function workspaceTools(context: TurnContext): Tool[] {
+  return workspaceDefinitions().map((tool) =>
+    defineTool(tool, async (input) =>
+      (await import("./calls.ts")).callOwn(context, tool.name, input),
     ),
   );
 }
