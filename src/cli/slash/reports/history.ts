@@ -16,7 +16,8 @@ export function files({ out, activity, place }: Sitting): string[] {
     actions.join(", "),
     path,
   ]);
-  if (rows.length === 0) return note(out, "No file has been read, written or edited yet.");
+  if (rows.length === 0)
+    return note(out, "No file has been read, written or edited by a file tool yet.");
   // The end of a path says the most, so it is left to wrap.
   return table({ style: out.style, width: Infinity }, ["NOW", "USE", "FILE"], rows);
 }

@@ -30,6 +30,7 @@ export class Sitting {
     const { memory, setup, config } = this.conversation;
     const { transcript, place } = this;
     const contextWindow = config.context_window;
-    return contextUseOf({ transcript, place, memory, model: setup.model, contextWindow });
+    const given = { writeMode: config.dream_write_mode, context: this.conversation.hookContext };
+    return contextUseOf({ transcript, place, memory, model: setup.model, contextWindow, ...given });
   }
 }
