@@ -1,14 +1,18 @@
 // Bundles the library and the command line into dist/. What only some calls need is imported
 // dynamically in the source, and so lands in chunks that the others never load.
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build, transform } from "esbuild";
 import { bundleLibrary, shared } from "./bundle.js";
 import { seal } from "./bytecode.cjs";
 
-const MAIN = "dist/cli/main.js";
+/** Files that hold many chunks: all that these sources need, less what an earlier file holds. */
+const GROUPS = {
+  "./main.js": ["src/cli/main.ts"],
+  "./turn.js": ["src/cli/conversation.ts", "src/cli/render/answer.ts", "src/agent/run-turn.ts"],
+};
 
 function buildLibrary() {
   return bundleLibrary({
@@ -20,7 +24,7 @@ function buildLibrary() {
 
 /**
  * esbuild splits only ES modules, so each chunk is then made into a function for the launcher. The
- * chunks that every start needs share one file, since each file costs more to open than to run.
+ * chunks that are needed together share a file, since each file costs more to open than to run.
  */
 async function buildCommandLine() {
   const { outputFiles, metafile } = await build({
@@ -30,13 +34,8 @@ async function buildCommandLine() {
     write: false,
     metafile: true,
   });
-  const atStart = new Set([MAIN]);
-  for (const chunk of atStart) {
-    for (const { path, kind, external } of metafile.outputs[chunk].imports)
-      if (kind === "import-statement" && !external) atStart.add(path);
-  }
-
-  const files = new Map();
+  const homes = homesOf(metafile.outputs);
+  const files = new Map([["dist/cli/main.js", `homes: ${JSON.stringify(homes)},`]]);
   for (const { path, text } of outputFiles) {
     const { code } = await transform(text, {
       format: "cjs",
@@ -44,9 +43,9 @@ async function buildCommandLine() {
       supported: { "dynamic-import": false },
       minifyWhitespace: true,
     });
-    const chunk = `dist/cli/${basename(path)}`;
-    const file = atStart.has(chunk) ? MAIN : chunk;
-    const entry = `"./${basename(path)}"(module, exports, require, __dirname) {"use strict";${code}\n},`;
+    const name = `./${basename(path)}`;
+    const file = join("dist/cli", homes[name] ?? name);
+    const entry = `"${name}"(module, exports, require, __dirname) {"use strict";${code}\n},`;
     files.set(file, (files.get(file) ?? "") + entry);
   }
   mkdirSync("dist/cli", { recursive: true });
@@ -57,6 +56,22 @@ async function buildCommandLine() {
   }
   copyFileSync("scripts/launcher.cjs", "dist/reverie.cjs");
   copyFileSync("scripts/bytecode.cjs", "dist/bytecode.cjs");
+}
+
+/** For each chunk that is in one of the groups, the file that holds it. */
+function homesOf(outputs) {
+  const homes = {};
+  for (const [file, sources] of Object.entries(GROUPS)) {
+    const chunks = new Set(
+      Object.keys(outputs).filter((path) => sources.includes(outputs[path].entryPoint)),
+    );
+    for (const chunk of chunks) {
+      homes[`./${basename(chunk)}`] ??= file;
+      for (const { path, kind, external } of outputs[chunk].imports)
+        if (kind === "import-statement" && !external) chunks.add(path);
+    }
+  }
+  return homes;
 }
 
 /** With every function compiled, not only those that V8 would compile before they are called. */

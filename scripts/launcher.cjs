@@ -7,7 +7,7 @@ const { unseal } = require("./bytecode.cjs");
 
 const folder = `${__dirname}/cli`;
 /** A file may hold several chunks. Each is a function, which runs when it is first asked for. */
-const compiled = {};
+const compiled = { homes: {} };
 const chunks = new Map();
 
 function load(name) {
@@ -16,7 +16,10 @@ function load(name) {
     const chunk = { exports: {} };
     chunks.set(name, chunk);
     if (!compiled[name])
-      Object.assign(compiled, compile(folder + name.slice(1)).runInThisContext());
+      Object.assign(
+        compiled,
+        compile(folder + (compiled.homes[name] ?? name).slice(1)).runInThisContext(),
+      );
     compiled[name](chunk, chunk.exports, load, folder);
   }
   return chunks.get(name).exports;

@@ -3,7 +3,6 @@ import type { CompactOptions, CompactReport } from "../agent/compaction/explicit
 import { dreamInTurn, type DreamOptions, type DreamReport } from "../agent/dreams/dreaming.ts";
 import { FOCUS_TURNS, focused } from "../agent/parts/speaker.ts";
 import type { TurnResult } from "../agent/result.ts";
-import { runTurn } from "../agent/run-turn.ts";
 import type { RunOptions } from "../agent/turn-context.ts";
 import { firstPage, type Page, type PageOptions } from "../base/page.ts";
 import type { OnWarning } from "../base/warning.ts";
@@ -111,7 +110,10 @@ export class Reverie {
       workspace,
       warn: this.#store.warn,
     };
-    return runTurn(surroundings, prompt, options);
+    // Supervised from the start, so that closing the session also waits for the code to load.
+    return session.supervise(async () =>
+      (await import("../agent/run-turn.ts")).runTurn(surroundings, prompt, options),
+    );
   }
 
   /**

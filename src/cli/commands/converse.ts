@@ -1,9 +1,7 @@
 import { parsePrompt, parseTurnId } from "../../sessions/validation.ts";
 import { usageError, type Command } from "../command.ts";
-import { Conversation } from "../conversation.ts";
 import { textOrStdin } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
-import { showAnswer } from "../render/answer.ts";
 import { chooseSession } from "../session-choice.ts";
 
 export const promptCommand: Command = {
@@ -56,6 +54,8 @@ async function runOnce(cli: Invocation, words: string[]): Promise<void> {
   parsePrompt(prompt);
   const turnId = flags["turn-id"] === undefined ? undefined : parseTurnId(flags["turn-id"]);
 
+  const { Conversation } = await import("../conversation.ts");
+  const { showAnswer } = await import("../render/answer.ts");
   const conversation = await Conversation.open(cli, "cli", prompt);
   const options = { turnId, to: flags.to };
   const isNew = !conversation.session;

@@ -35,7 +35,7 @@ export async function showTurn(
     const onProgress = (progress: TurnProgress) => {
       activity.label = labelAfter(progress) ?? activity.label;
       report(progress);
-      if (progress.type !== "message" || !progress.queued || progress.speaker !== "user") return;
+      if (progress.type !== "message" || !progress.queued) return;
       out.write("\n");
       terminal.echo(textOf(progress.content));
       writer.nameAgain();

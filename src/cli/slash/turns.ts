@@ -63,11 +63,8 @@ async function retry(context: PromptContext): Promise<void> {
     if (!hasCode(error, "TURN_DISPATCHED", "TURN_MISMATCH")) throw error;
     cli.out.notice(asReverieError(error).message);
   }
-  // A Stop hook's objection is queued too, but not by the user.
   const queued = events.flatMap((event) =>
-    event.type === "message" && event.queued && event.speaker === "user"
-      ? [textOf(event.content)]
-      : [],
+    event.type === "message" && event.queued ? [textOf(event.content)] : [],
   );
   // The old id would find the old turn again, although that is rewound.
   if (await (await loadRewinding()).rewindToResend(context, last.node_id))
