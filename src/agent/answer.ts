@@ -51,6 +51,15 @@ export function isOverflow(answer: Answer): answer is Answer & { failure: unknow
   );
 }
 
+/** A new message from the user's side ends the step that signed reasoning was bound to. */
+export function withoutReasoning(messages: readonly ContextMessage[]): ContextMessage[] {
+  return messages.map((message) =>
+    message.role === "assistant"
+      ? { ...message, content: message.content.filter(({ type }) => type !== "reasoning") }
+      : message,
+  );
+}
+
 export function callsIn(content: Said): ToolCallBlock[] {
   return content.filter((block) => block.type === "tool_call");
 }

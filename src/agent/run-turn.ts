@@ -22,56 +22,53 @@ import { checkPromptFits, requestBudget } from "./window.ts";
 
 /**
  * Answers one prompt. A turn that ends without an answer settles as interrupted, and the call then
- * throws a `ModelError` that says why.
+ * throws a `ModelError` that says why. Call it under `Session.supervise`, with that signal.
  */
-export function runTurn(
+export async function runTurn(
   surroundings: Surroundings,
   given: Prompt,
-  chosen: RunOptions,
+  chosen: RunOptions & { signal: AbortSignal },
 ): Promise<TurnResult> {
   const { session, memory } = surroundings;
-  return session.supervise(async (leaving) => {
-    const prompt = parsePrompt(given);
-    const signal = chosen.signal ? AbortSignal.any([leaving, chosen.signal]) : leaving;
-    const options = withDefaults({ ...chosen, signal });
-    const { contextWindow, turnId } = options;
-    checkPromptFits({ role: "user", content: prompt }, contextWindow);
-    const target = targetOf(surroundings, options);
-    const recall = await memory.recall(textOf(prompt), memoryBudget(requestBudget(contextWindow)));
-    const skills = memory
-      .skills()
-      .filter(({ enabled }) => enabled)
-      .reverse();
-    const notes = [...skills, ...recall.standing, ...recall.matches].map(({ id }) => id);
-    const outlook = await lookAhead(session, prompt, options);
-    const turn = await session.submit(prompt, { turnId, notes, to: target?.id });
-    if (!turn.open) return resultOf(session.id, turn, true);
+  const prompt = parsePrompt(given);
+  const options = withDefaults(chosen);
+  const { contextWindow, turnId } = options;
+  checkPromptFits({ role: "user", content: prompt }, contextWindow);
+  const target = targetOf(surroundings, options);
+  const recall = await memory.recall(textOf(prompt), memoryBudget(requestBudget(contextWindow)));
+  const skills = memory
+    .skills()
+    .filter(({ enabled }) => enabled)
+    .reverse();
+  const notes = [...skills, ...recall.standing, ...recall.matches].map(({ id }) => id);
+  const outlook = await lookAhead(session, prompt, options);
+  const turn = await session.submit(prompt, { turnId, notes, to: target?.id });
+  if (!turn.open) return resultOf(session.id, turn, true);
 
-    if (recall.crowdedOut.length > 0) {
-      surroundings.warn({
-        message: `There was no room for ${plural(recall.crowdedOut.length, "older pinned note")}.`,
-        hint: "Unpin some with `reverie memory unpin`, or shorten them.",
-      });
-    }
-    const report = reporter(options);
-    const allowance = new Allowance(options.maxToolCalls, (tool, call) =>
-      callWithHooks(context, tool, call),
-    );
-    const record = async (...events: EventBody[]) => report(await turn.note(events));
-    const context: TurnContext = {
-      ...surroundings,
-      turn,
-      prompt,
-      recall,
-      skills,
-      options,
-      allowance,
-      record,
-    };
-    const settled = await answer(context, outlook, target, report);
-    if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(prompt));
-    return resultOf(session.id, settled, false);
-  });
+  if (recall.crowdedOut.length > 0) {
+    surroundings.warn({
+      message: `There was no room for ${plural(recall.crowdedOut.length, "older pinned note")}.`,
+      hint: "Unpin some with `reverie memory unpin`, or shorten them.",
+    });
+  }
+  const report = reporter(options);
+  const allowance = new Allowance(options.maxToolCalls, (tool, call) =>
+    callWithHooks(context, tool, call),
+  );
+  const record = async (...events: EventBody[]) => report(await turn.note(events));
+  const context: TurnContext = {
+    ...surroundings,
+    turn,
+    prompt,
+    recall,
+    skills,
+    options,
+    allowance,
+    record,
+  };
+  const settled = await answer(context, outlook, target, report);
+  if (options.smallModel) labelIfNew(surroundings, options.smallModel, textOf(prompt));
+  return resultOf(session.id, settled, false);
 }
 
 /** A repeated turn may name a part that has retired since it answered. */

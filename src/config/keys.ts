@@ -156,7 +156,7 @@ export function defaults(): Config {
 }
 
 /** `where` names the file or flag, for the error. */
-export function parseKey(key: string, where: string): ConfigKey {
+function parseKey(key: string, where: string): ConfigKey {
   if (Object.hasOwn(KEYS, key)) return key as ConfigKey;
   const hint = /api.?key|secret|auth/i.test(key)
     ? "Keys come only from OPENAI_API_KEY and ANTHROPIC_API_KEY."

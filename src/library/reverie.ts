@@ -110,10 +110,10 @@ export class Reverie {
       workspace,
       warn: this.#store.warn,
     };
-    // Supervised from the start, so that closing the session also waits for the code to load.
-    return session.supervise(async () =>
-      (await import("../agent/run-turn.ts")).runTurn(surroundings, prompt, options),
-    );
+    return session.supervise(async (signal) => {
+      const { runTurn } = await import("../agent/run-turn.ts");
+      return runTurn(surroundings, prompt, { ...options, signal });
+    }, options.signal);
   }
 
   /**

@@ -31,6 +31,16 @@ export function versionIn(reader: ObjectReader, tree: Oid | undefined, note: Not
   return noteAt(reader, tree, pathOf(note));
 }
 
+/** The note that `change` is about, as `tree` has it. */
+export function subjectIn(
+  reader: ObjectReader,
+  tree: Oid | undefined,
+  { before, after }: NoteChange,
+): Note | null {
+  const note = after ?? before;
+  return note && versionIn(reader, tree, note);
+}
+
 /** The shared notes whose ids start with `prefix`, read as they are asked for. */
 export function notesIn(reader: ObjectReader, tree: Oid | undefined, prefix = ""): Generator<Note> {
   const folder = [FOLDERS.shared, ...Array.from(prefix.slice(0, 2))].join("/");

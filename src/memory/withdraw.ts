@@ -10,7 +10,7 @@ import { changesOf, commitChanges, isPartChange, soleNote, treeWith } from "./ch
 import { standingWork } from "./dreams/standing.ts";
 import { mergeNote, tryMerge } from "./merge.ts";
 import { SCOPES, type Note } from "./note.ts";
-import { everyNoteIn, versionIn, type NoteChange } from "./notes.ts";
+import { everyNoteIn, subjectIn, type NoteChange } from "./notes.ts";
 import { sideBranches } from "./review/queue.ts";
 import { SIDE_REFS } from "./review/side-branch.ts";
 import {
@@ -40,7 +40,7 @@ export function revert(
     const { ref, head, tree: before } = branchOf(draft, project, target.scope);
     const changes = changesOf(draft, target).map((change) => {
       if (isPartChange(change)) return { ...change, before: change.after, after: change.before };
-      const current = currentOf(draft, before, change);
+      const current = subjectIn(draft, before, change);
       const after = mergeNote(change.id, change.after, change.before, current);
       return { id: change.id, before: current, after };
     });
@@ -101,7 +101,7 @@ function retract(draft: Draft, branch: Branch, session: string, time: number): N
     for (const change of changesOf(draft, merge)) {
       if (isPartChange(change) || !change.before) continue;
       const { id } = change;
-      const before = currentOf(draft, branch.tree, change);
+      const before = subjectIn(draft, branch.tree, change);
       const current = changes.has(id) ? (changes.get(id)?.after ?? null) : before;
       const outcome = tryMerge(id, change.after, change.before, current);
       if ("note" in outcome && outcome.note !== current)
@@ -119,11 +119,6 @@ function retract(draft: Draft, branch: Branch, session: string, time: number): N
   const made = [...changes.values()];
   commitChanges(draft, branch.ref, made, { kind: "retract", summary, session }, time);
   return made.flatMap(({ before, after }) => before ?? after ?? []);
-}
-
-function currentOf(draft: Draft, tree: Oid | undefined, { before, after }: NoteChange) {
-  const note = after ?? before;
-  return note && versionIn(draft, tree, note);
 }
 
 /** The revision on the project's branch that was made together with this one of the user's. */

@@ -4,7 +4,7 @@ import { afterTrims } from "./trim.ts";
 type ToolMessage = Extract<ContextMessage, { role: "tool" }>;
 
 /** The result of a call that has none. */
-export const NO_RESULT = "The call was interrupted; no result was recorded.";
+const NO_RESULT = "The call was interrupted; no result was recorded.";
 const SUMMARY_HEADING = "The conversation so far, in summary:";
 const COVERS_PROMPT = "(This includes the work already done on the request that follows.)";
 

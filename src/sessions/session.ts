@@ -230,9 +230,10 @@ export class Session {
     });
   }
 
-  /** Runs `work` on the session's behalf. {@link close} aborts its signal, then waits for it. */
-  async supervise<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const running = work(this.#leaving.signal);
+  /** Runs `work` on the session's behalf. `signal` or {@link close} aborts it, and closing waits. */
+  async supervise<T>(work: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const leaving = this.#leaving.signal;
+    const running = work(signal ? AbortSignal.any([leaving, signal]) : leaving);
     this.#work.add(running);
     try {
       return await running;

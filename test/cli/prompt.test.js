@@ -1,9 +1,7 @@
-import { newMachine, openTerminal } from "../support/cli.js";
+import { newMachine, openTerminal, onLinux } from "../support/cli.js";
 
 const CTRL_C = "\u0003";
 const CTRL_D = "\u0004";
-
-const onLinux = process.platform === "linux" ? test : test.skip;
 
 onLinux("a conversation survives Ctrl+C and an error, and says how to resume", async () => {
   const machine = newMachine();

@@ -1,9 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { newMachine, openTerminal } from "../support/cli.js";
+import { newMachine, openTerminal, onLinux } from "../support/cli.js";
 import { git } from "../support/git.js";
-
-const onLinux = process.platform === "linux" ? test : test.skip;
 
 async function expectReports(terminal, reports) {
   for (const [line, ...expected] of reports) {

@@ -1,13 +1,11 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { treeOf } from "../rewind/support.js";
-import { newMachine, openTerminal } from "../support/cli.js";
+import { newMachine, openTerminal, onLinux } from "../support/cli.js";
 import { putFiles } from "../tools/support.js";
 
 const [ESC, CTRL_A, CTRL_D, CTRL_F] = ["\u001b", "\u0001", "\u0004", "\u0006"];
 const [DOWN, PAGE_DOWN] = ["\u001b[B", "\u001b[6~"];
-
-const onLinux = process.platform === "linux" ? test : test.skip;
 
 /** Waits for each text in turn, and presses its keys. */
 async function follow(terminal, ...steps) {

@@ -1,5 +1,5 @@
 import { openReverie } from "../../src/index.ts";
-import { CLI, newMachine } from "../support/cli.js";
+import { CLI, newMachine, onLinux } from "../support/cli.js";
 import { chat, SUMMARY } from "./support.js";
 
 const SMALL = ["-c", "context_window=8000"];
@@ -40,27 +40,24 @@ test("the demo compacts offline, and a second time says that there is nothing to
   expect((await machine.run(["--continue", "compact"])).stdout).toContain("No model was asked");
 });
 
-(process.platform === "linux" ? test : test.skip)(
-  "a terminal is asked, and has /compact",
-  async () => {
-    const machine = await machineWith(8);
-    const inTerminal = (args) => {
-      const command = `stty cols 100; exec "${process.execPath}" "${CLI}" --continue --no-dream ${args}`;
-      return machine.start([], {
-        wrap: () => ["script", "-qec", command, "/dev/null"],
-        input: null,
-      });
-    };
-    const asked = inTerminal(`${SMALL.join(" ")} compact`);
-    await asked.shows("Go ahead?");
-    asked.child.stdin.write("n\r");
-    expect((await asked.done).status).toBe(3);
+onLinux("a terminal is asked, and has /compact", async () => {
+  const machine = await machineWith(8);
+  const inTerminal = (args) => {
+    const command = `stty cols 100; exec "${process.execPath}" "${CLI}" --continue --no-dream ${args}`;
+    return machine.start([], {
+      wrap: () => ["script", "-qec", command, "/dev/null"],
+      input: null,
+    });
+  };
+  const asked = inTerminal(`${SMALL.join(" ")} compact`);
+  await asked.shows("Go ahead?");
+  asked.child.stdin.write("n\r");
+  expect((await asked.done).status).toBe(3);
 
-    const prompt = inTerminal("");
-    await prompt.shows("> ");
-    prompt.child.stdin.write("/compact\r");
-    await prompt.shows("Compacted the context");
-    prompt.child.stdin.write("/quit\r");
-    expect((await prompt.done).status).toBe(0);
-  },
-);
+  const prompt = inTerminal("");
+  await prompt.shows("> ");
+  prompt.child.stdin.write("/compact\r");
+  await prompt.shows("Compacted the context");
+  prompt.child.stdin.write("/quit\r");
+  expect((await prompt.done).status).toBe(0);
+});

@@ -1,5 +1,5 @@
 import { openReverie } from "../../src/index.ts";
-import { newMachine, openTerminal } from "../support/cli.js";
+import { newMachine, openTerminal, onLinux } from "../support/cli.js";
 import { addPart, dreamOver, gate, remember } from "./support.js";
 
 const isDream = (body) => JSON.stringify(body.tools ?? []).includes("dream_suggest");
@@ -25,8 +25,6 @@ async function withLibrary({ home, project, env }, work) {
     await reverie.close();
   }
 }
-
-const onLinux = process.platform === "linux" ? test : test.skip;
 
 test("a newcomer can dream, approve, read the history and undo, all offline", async () => {
   const machine = newMachine();

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { newMachine, openTerminal } from "../support/cli.js";
-import { KEY, onLinux, promptsAfterLeaving } from "./support.js";
+import { newMachine, openTerminal, onLinux } from "../support/cli.js";
+import { KEY, promptsAfterLeaving } from "./support.js";
 
 onLinux(
   "text is edited by whole characters, over several lines and under chosen keys",

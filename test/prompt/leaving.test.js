@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openTerminal } from "../support/cli.js";
-import { KEY, onLinux, servedMachine } from "./support.js";
+import { openTerminal, onLinux } from "../support/cli.js";
+import { KEY, servedMachine } from "./support.js";
 
 /** The prompt in the middle of a turn, under a shell that runs `after` once it has ended or stopped. */
 async function inTurn(after = "") {

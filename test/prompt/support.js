@@ -2,7 +2,6 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newMachine } from "../support/cli.js";
 
-export const onLinux = process.platform === "linux" ? test : test.skip;
 export const KEY = {
   esc: "\u001b",
   up: "\u001b[A",

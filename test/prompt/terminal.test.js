@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { newMachine, openTerminal } from "../support/cli.js";
+import { newMachine, openTerminal, onLinux } from "../support/cli.js";
 import { until } from "../tools/support.js";
-import { configureHook, KEY, onLinux, promptsAfterLeaving, servedMachine } from "./support.js";
+import { configureHook, KEY, promptsAfterLeaving, servedMachine } from "./support.js";
 
 onLinux("a line that was entered before the prompt appeared is sent", async () => {
   const machine = newMachine();

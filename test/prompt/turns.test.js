@@ -1,5 +1,5 @@
-import { openTerminal } from "../support/cli.js";
-import { configureHook, KEY, onLinux, promptsAfterLeaving, servedMachine } from "./support.js";
+import { openTerminal, onLinux } from "../support/cli.js";
+import { configureHook, KEY, promptsAfterLeaving, servedMachine } from "./support.js";
 
 /** Holds the server's first answer back until the function that this returns gives it. */
 function holdFirstAnswer(server) {

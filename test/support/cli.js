@@ -7,6 +7,9 @@ import { startWireServer } from "./wire-server.js";
 
 export const CLI = join(process.cwd(), "dist/reverie.cjs");
 
+/** For tests that need util-linux's `script`. */
+export const onLinux = process.platform === "linux" ? test : test.skip;
+
 const machines = [];
 const servers = [];
 

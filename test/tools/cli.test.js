@@ -1,9 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { newMachine, openTerminal } from "../support/cli.js";
+import { newMachine, openTerminal, onLinux } from "../support/cli.js";
 import { isRunning, putFiles, read, shell, until, write } from "./support.js";
 
-const onLinux = process.platform === "linux" ? test : test.skip;
 const QUESTION = "[n] deny: ";
 
 /** A machine whose model makes `calls` in each turn. */

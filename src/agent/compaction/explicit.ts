@@ -52,42 +52,43 @@ export async function compactSession(
     });
   };
 
-  return session.supervise((leaving) =>
-    session.betweenTurns(async (recorder) => {
-      const signal = AbortSignal.any([leaving, ...(options.signal ? [options.signal] : [])]);
-      const record = (event: CompactionEvent) => session.writeCompaction(recorder, event);
-      const live = readContext(session.read().live());
-      const gauge = new Gauge(live, model, contextWindow, 0);
-      const outcome = await compact({
-        session,
-        hooks: options.hooks,
-        live,
-        gauge,
-        instructions,
-        model,
-        signal,
-        onProgress,
-        approve,
-        record,
-        trigger: "manual",
-        maySummarise: true,
-      }).catch((error: unknown) => {
-        throw hasCode(error, "INTERRUPTED") ? interruptedCompaction() : error;
-      });
-      if (outcome.result === "failed") throw outcome.error;
+  return session.supervise(
+    (signal) =>
+      session.betweenTurns(async (recorder) => {
+        const record = (event: CompactionEvent) => session.writeCompaction(recorder, event);
+        const live = readContext(session.read().live());
+        const gauge = new Gauge(live, model, contextWindow, 0);
+        const outcome = await compact({
+          session,
+          hooks: options.hooks,
+          live,
+          gauge,
+          instructions,
+          model,
+          signal,
+          onProgress,
+          approve,
+          record,
+          trigger: "manual",
+          maySummarise: true,
+        }).catch((error: unknown) => {
+          throw hasCode(error, "INTERRUPTED") ? interruptedCompaction() : error;
+        });
+        if (outcome.result === "failed") throw outcome.error;
 
-      const after = outcome.result === "unchanged" ? live : readContext(session.read().live());
-      return {
-        session: session.id,
-        outcome: outcome.result,
-        summary: outcome.result === "summarised" ? (after.summary?.text ?? null) : null,
-        tokens_before: contextTokens(messagesOf(live)),
-        tokens_after: contextTokens(messagesOf(after)),
-        calls: outcome.calls,
-        input_tokens: outcome.usage.input_tokens,
-        output_tokens: outcome.usage.output_tokens,
-      };
-    }),
+        const after = outcome.result === "unchanged" ? live : readContext(session.read().live());
+        return {
+          session: session.id,
+          outcome: outcome.result,
+          summary: outcome.result === "summarised" ? (after.summary?.text ?? null) : null,
+          tokens_before: contextTokens(messagesOf(live)),
+          tokens_after: contextTokens(messagesOf(after)),
+          calls: outcome.calls,
+          input_tokens: outcome.usage.input_tokens,
+          output_tokens: outcome.usage.output_tokens,
+        };
+      }),
+    options.signal,
   );
 }
 

@@ -5,6 +5,7 @@ import { messageOf } from "../../base/errors.ts";
 import { messagesOf, readContext, type LiveContext } from "../../sessions/context.ts";
 import type { Block, ContextMessage, SessionEvent } from "../../sessions/events.ts";
 import type { Session } from "../../sessions/session.ts";
+import { withoutReasoning } from "../answer.ts";
 import type { Tuning } from "../options.ts";
 import { Evidence } from "../tools/files/evidence.ts";
 import type { RunOptions, TurnContext } from "../turn-context.ts";
@@ -86,11 +87,7 @@ export class View {
 
   /** Adds what the user said meanwhile. For providers that ends the turn, and so its reasoning. */
   hear(said: ContextMessage[]): void {
-    const earlier = this.messages.map((message) =>
-      message.role === "assistant"
-        ? { ...message, content: message.content.filter(({ type }) => type !== "reasoning") }
-        : message,
-    );
+    const earlier = withoutReasoning(this.messages);
     const messages = [...earlier, ...said];
     this.#gauge.shrink(this.messages, earlier);
     this.messages = messages;

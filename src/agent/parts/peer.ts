@@ -1,6 +1,7 @@
 import { clip, oneLine } from "../../base/text.ts";
 import type { Identity } from "../../memory/parts/roster.ts";
 import { textOf, type ContextMessage } from "../../sessions/events.ts";
+import { withoutReasoning } from "../answer.ts";
 import { element } from "../markup.ts";
 
 const LONGEST_ENTRY = 2000;
@@ -40,12 +41,7 @@ export class Peer {
     if (!this.hasMail) return;
     const text = this.received.slice(this.#read).join("\n");
     this.#read = this.received.length;
-    // A new message ends the step that signed reasoning was bound to.
-    const unsigned = this.steps.map((step) =>
-      step.role === "assistant"
-        ? { ...step, content: step.content.filter(({ type }) => type !== "reasoning") }
-        : step,
-    );
+    const unsigned = withoutReasoning(this.steps);
     const kept = unsigned.filter(({ content }) => content.length > 0);
     this.steps = [...kept, { role: "user", content: [{ type: "text", text }] }];
   }

@@ -1,5 +1,3 @@
-import type { Memory } from "../../memory/memory.ts";
-import type { UndoOptions } from "../../memory/dreams/undo.ts";
 import { oneLine } from "../../base/text.ts";
 import type { SessionState } from "../../sessions/state.ts";
 import type { Command } from "../command.ts";
@@ -28,12 +26,20 @@ const undoDream: Command = {
   examples: ["undo-dream", "undo-dream dream_7k2 --keep-edits"],
   async run(cli, selector?: string) {
     const session = await readChosenSession(cli);
-    await showUndo(cli, memoryFor(cli, session), {
+    const { out } = cli;
+    const report = await memoryFor(cli, session).undoDream({
       dream: selector,
       session: session?.id,
       keepEdits: cli.flags["keep-edits"],
       maxParts: configFor(cli, session).max_parts,
     });
+    const { changeLines } = await import("../render/changes.ts");
+    out.result(report, () => [
+      `Undid ${report.dream}.`,
+      ...changeLines(report.changes, out.style),
+      ...report.kept.map(({ reason }) => oneLine(`Kept: ${reason}`, 200)),
+    ]);
+    out.notice(`\`reverie memory revert ${report.revision.slice(0, 10)}\` brings it back.`);
   },
 };
 
@@ -55,15 +61,4 @@ export async function showDream(
   out.result(report, () => dreamLines(report, out.style));
   const waiting = memoryFor(cli, session).candidates.count();
   for (const line of nextSteps(report, waiting)) out.notice(line);
-}
-
-export async function showUndo({ out }: Invocation, memory: Memory, options: UndoOptions) {
-  const report = await memory.undoDream(options);
-  const { changeLines } = await import("../render/changes.ts");
-  out.result(report, () => [
-    `Undid ${report.dream}.`,
-    ...changeLines(report.changes, out.style),
-    ...report.kept.map(({ reason }) => oneLine(`Kept: ${reason}`, 200)),
-  ]);
-  out.notice(`\`reverie memory revert ${report.revision.slice(0, 10)}\` brings it back.`);
 }

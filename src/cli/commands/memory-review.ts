@@ -16,7 +16,7 @@ const candidates: Command = {
   summary: "List what models have proposed, and waits for you",
   flags: ["all", "limit"],
   examples: ["memory candidates"],
-  run: (cli) => listCandidates(cli, cli.reverie.memory),
+  run: listCandidates,
 };
 
 const review: Command = {
@@ -83,8 +83,8 @@ const abandon: Command = {
 
 export const memoryReviewCommands = [candidates, review, approve, reject, resolve, abandon];
 
-export function listCandidates({ out, flags, page }: Invocation, memory: Memory): void {
-  const found = memory.candidates.list({ ...page, all: flags.all });
+function listCandidates({ reverie, out, flags, page }: Invocation): void {
+  const found = reverie.memory.candidates.list({ ...page, all: flags.all });
   const rows = () =>
     found.items.map(({ id, kind, scope, conflicts, created_at, description }) => [
       id,

@@ -11,7 +11,7 @@ import { branchOf, type Branch } from "../branches.ts";
 import { allChangesBetween, changesOf, isPartChange, treeWith, type Change } from "../changes.ts";
 import { changedSince, conflictError, isSame, type Conflict } from "../merge.ts";
 import type { Note } from "../note.ts";
-import { versionIn } from "../notes.ts";
+import { subjectIn } from "../notes.ts";
 import { DEFAULT_MAX_PARTS } from "../parts/membership.ts";
 import type { Candidate } from "../review/candidate.ts";
 import { sideBranches } from "../review/queue.ts";
@@ -112,8 +112,7 @@ function reversal(draft: Draft, branch: Branch, work: Revision[]) {
       continue;
     }
     const { id, before, after } = change;
-    const note = after ?? before;
-    const current = note && versionIn(draft, branch.tree, note);
+    const current = subjectIn(draft, branch.tree, change);
     if (isSame(current, after)) changes.set(id, { id, before: current, after: before });
     // A note that was forgotten since stays forgotten.
     else if (current && !isSame(current, before))

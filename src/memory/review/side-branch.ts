@@ -7,7 +7,7 @@ import type { ObjectReader, Oid } from "../../store/objects/object.ts";
 import type { Branch } from "../branches.ts";
 import { changesOf, isPartChange, soleNote, treeWith, type Change } from "../changes.ts";
 import { changedSince, tryMerge, type Conflict } from "../merge.ts";
-import { versionIn, type NoteChange } from "../notes.ts";
+import { subjectIn, type NoteChange } from "../notes.ts";
 import { modesChanged } from "../parts/membership.ts";
 import { commitRevision, writeRevision, type Cause, type Revision } from "../revisions.ts";
 
@@ -93,8 +93,7 @@ function mergeInto(
   change: NoteChange,
 ): NoteChange | Conflict {
   const { id, before, after } = change;
-  const note = after ?? before;
-  const current = note && versionIn(reader, live, note);
+  const current = subjectIn(reader, live, change);
   if (current?.pinned) return changedSince(id, "has been pinned");
   const outcome = tryMerge(id, before, after, current);
   return "note" in outcome ? { id, before: current, after: outcome.note } : outcome;

@@ -37,7 +37,7 @@ export interface ScanOptions {
 }
 
 /** Each workspace has a chain of commits, one for each tree that a scan found to be new. */
-export const WORKSPACE_REFS = "refs/workspaces/";
+const WORKSPACE_REFS = "refs/workspaces/";
 
 const REFUSAL_STANDS_MS = 60_000;
 /** How far down the chain a cache's commit is looked for. */
