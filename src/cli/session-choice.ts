@@ -54,8 +54,12 @@ export function sayResuming({ reverie, out }: Invocation, session: Session, wasI
   } else if (cwd !== (wasIn ?? reverie.projects.here().cwd)) out.notice(`It works in ${cwd}.`);
 }
 
-/** As {@link chooseSession}, for a command that cannot start one. */
-export async function requireSession(cli: Invocation): Promise<Session> {
+/** As {@link chooseSession}, for a command that is to `verb` a session and cannot start one. */
+export async function requireSession(cli: Invocation, verb: string): Promise<Session> {
+  if (cli.flags["fork-session"]) {
+    const hint = `Fork with \`reverie sessions fork\`, then ${verb} the fork.`;
+    throw usageError("--fork-session is for carrying on.", hint);
+  }
   const session = await chooseSession(cli);
   if (session) return session;
   if (cli.flags.session !== undefined) throw noSuchSession(cli.flags.session);

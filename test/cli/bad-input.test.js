@@ -26,6 +26,7 @@ test.each([
   [["histroy"], /Did you mean `reverie memory history`/],
   [["list", "sessions"], /Did you mean `reverie sessions list`/],
   [["fix", "the", "bug"], /in quotes/],
+  [["--continue", "--fork-session", "parts", "focus", "x"], /--fork-session is for carrying on/],
   [["purge"], /no command "purge"/],
   [["sessions", "frok", "x"], /Did you mean `reverie sessions fork`/],
   [["sessions", "rename", "x"], /needs <label>/],

@@ -2,7 +2,7 @@ import type { CompactReport } from "../../agent/compaction/explicit.ts";
 import { plural } from "../../base/text.ts";
 import type { Session } from "../../sessions/session.ts";
 import { costNotice, isConfirmed } from "../asking.ts";
-import { usageError, type Command } from "../command.ts";
+import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { retryNotice } from "../render/dream.ts";
 import { requireSession } from "../session-choice.ts";
@@ -16,13 +16,7 @@ export const compactCommand: Command = {
   converses: true,
   examples: ["--continue compact", '--resume fix-login-12 compact "Keep the failing test names"'],
   async run(cli, ...words) {
-    if (cli.flags["fork-session"]) {
-      throw usageError(
-        "--fork-session is for carrying on.",
-        "Fork with `reverie sessions fork`, then compact the fork.",
-      );
-    }
-    const session = await requireSession(cli);
+    const session = await requireSession(cli, "compact");
     const setup = await setUp(cli, session, []);
     const instructions = words.join(" ");
     await cli.interruptible((signal) => showCompact(cli, setup, session, { instructions, signal }));

@@ -39,7 +39,7 @@ const focus: Command = {
   converses: true,
   examples: ["--continue parts focus Guardian", "--continue parts focus auto"],
   async run(cli, part?: string) {
-    await showFocus(cli, await requireSession(cli), part);
+    await showFocus(cli, await requireSession(cli, "focus"), part);
   },
 };
 

@@ -1,7 +1,7 @@
 import { oneLine, plural, printable } from "../../base/text.ts";
 import type { RedoOptions, RewindReport } from "../../sessions/rewind/rewind.ts";
 import type { Session } from "../../sessions/session.ts";
-import { usageError, type Command } from "../command.ts";
+import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { readChosenSession, requireSession } from "../session-choice.ts";
 
@@ -13,7 +13,7 @@ const rewind: Command = {
   converses: true,
   examples: ["--continue rewind", "--resume fix-login-12 rewind 4f2a91c --dry-run"],
   async run(cli, node?: string) {
-    const session = await requireSession(cli);
+    const session = await requireSession(cli, "rewind");
     const options = { node, ...optionsOf(cli) };
     await showRewind(cli, session, options);
     if (!options.dryRun)
@@ -27,7 +27,7 @@ const redo: Command = {
   flags: ["only", "dry-run", "force"],
   converses: true,
   examples: ["--continue redo"],
-  run: async (cli) => showRedo(cli, await requireSession(cli), optionsOf(cli)),
+  run: async (cli) => showRedo(cli, await requireSession(cli, "rewind"), optionsOf(cli)),
 };
 
 const checkpoints: Command = {
@@ -73,11 +73,6 @@ export async function showRedo(cli: Invocation, session: Session, options: RedoO
 }
 
 function optionsOf({ flags }: Invocation): RedoOptions {
-  if (flags["fork-session"])
-    throw usageError(
-      "--fork-session is for carrying on.",
-      "Fork with `reverie sessions fork`, then rewind the fork.",
-    );
   return { only: flags.only, dryRun: flags["dry-run"], force: flags.force };
 }
 
