@@ -13,7 +13,10 @@ const layers = [
   "library",
   "reports",
   "agent",
+  "care",
+  "sync",
   "importers",
+  "purge",
   "indexes",
   "work",
   "config",
@@ -22,6 +25,7 @@ const layers = [
   "memory",
   "projects",
   "store",
+  "secrets",
   "base",
 ];
 

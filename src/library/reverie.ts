@@ -41,6 +41,7 @@ import type { Messages } from "../work/messages.ts";
 import type { Activity } from "../work/tasks/activity.ts";
 import type { Tasks } from "../work/tasks/tasks.ts";
 import { recoverRestore } from "../workspace/intent.ts";
+import { Custody } from "./custody.ts";
 import { ProjectDirectory } from "./project-directory.ts";
 import { Workspaces } from "./workspaces.ts";
 
@@ -81,6 +82,7 @@ export class Reverie {
   readonly loops: Loops;
   readonly memory: Memory;
   readonly projects: ProjectDirectory;
+  readonly store: Custody;
   readonly #home: string;
   readonly #indexFolder: string;
   readonly #cwd: string;
@@ -92,7 +94,7 @@ export class Reverie {
   readonly #workspaces: Workspaces;
   #eventPages: EventPages | undefined;
   readonly #closing = new AbortController();
-  /** Dreams and imports, which closing stops and waits for. */
+  /** Dreams, imports and work on the whole store, which closing stops and waits for. */
   readonly #jobs = new Set<Promise<unknown>>();
 
   /** @internal */
@@ -115,6 +117,8 @@ export class Reverie {
     this.loops = new Loops({ store, projects: registry, cwd: this.#cwd }, this.sessions);
     this.memory = this.#memoryAt({ cwd: this.#cwd });
     this.projects = new ProjectDirectory(store, registry, this.#cwd);
+    const holdings = { ...this.footing, catalog, home: this.#home, indexFolder: this.#indexFolder };
+    this.store = new Custody({ ...holdings, sessions: this.sessions }, this.#asJob.bind(this));
   }
 
   /** The notes of the project that `session` works in, which need not be the current one. */
