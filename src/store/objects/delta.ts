@@ -78,6 +78,18 @@ export function applyDelta(base: Buffer, delta: Buffer): Buffer {
   return parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts);
 }
 
+/** How long `delta` says that its result is. */
+export function resultSize(delta: Buffer): number {
+  let position = 0;
+  while (delta.readUInt8(position++) & 0x80);
+  let size = 0;
+  for (let scale = 1, byte = 0x80; byte & 0x80; scale *= 0x80) {
+    byte = delta.readUInt8(position++);
+    size += (byte & 0x7f) * scale;
+  }
+  return size;
+}
+
 function sharedPrefix(a: Buffer, b: Buffer, limit: number): number {
   if (a.compare(b, 0, limit, 0, limit) === 0) return limit;
   let length = 0;
