@@ -29,6 +29,8 @@ export const REVISION_KINDS = [
 ] as const;
 export type RevisionKind = (typeof REVISION_KINDS)[number];
 
+const LAST_TIME = Date.UTC(10_000, 0);
+
 /** One change to memory. */
 export interface Revision {
   /** Its commit id. */
@@ -147,7 +149,7 @@ function revisionOf(
     parents: [...parents],
     kind: trailers.Kind as RevisionKind,
     summary: subject,
-    at: new Date(time).toISOString(),
+    at: new Date(isTime(time) ? time : 0).toISOString(),
     scope,
     note: trailers.Note ?? null,
     session: trailers.Session ?? null,
@@ -157,6 +159,11 @@ function revisionOf(
   };
 }
 
-function orderOf({ trailers, time }: Commit): number {
-  return Number(trailers.Order ?? time);
+/** A commit from another store may say anything, and still has a place in the order. */
+export function orderOf({ trailers, time }: Commit): number {
+  return [Number(trailers.Order), time].find(isTime) ?? 0;
+}
+
+function isTime(milliseconds: number): boolean {
+  return milliseconds >= 0 && milliseconds < LAST_TIME;
 }
