@@ -1,7 +1,7 @@
-import { hash } from "node:crypto";
 import { ReverieError } from "../base/errors.ts";
 import type { Reverie } from "../library/reverie.ts";
 import type { Place } from "../sessions/events.ts";
+import { THREAD_REFS, threadDigest } from "../sessions/names.ts";
 import { Ownership } from "../sessions/ownership.ts";
 import { placeOf } from "../sessions/place.ts";
 import type { Store } from "../store/store.ts";
@@ -29,11 +29,11 @@ export class Host {
     this.ownership = new Ownership(store);
     this.framework = framework;
     this.place = async () => placeOf(await projects.register(cwd));
-    this.#prefix = `refs/heads/threads/${framework}/${nameFor(namespace)}/`;
+    this.#prefix = `${THREAD_REFS}${framework}/${threadDigest(namespace)}/`;
   }
 
   refOf(id: string): string {
-    return this.#prefix + nameFor(id);
+    return this.#prefix + threadDigest(id);
   }
 
   refs(): string[] {
@@ -55,9 +55,4 @@ export function parseId(id: unknown, what: string): string {
   throw new ReverieError("INVALID_INPUT", `The ${what} is missing, empty or not a string.`, {
     hint: `Give any text as the ${what}.`,
   });
-}
-
-/** As JSON, since UTF-8 would make all lone surrogates alike. */
-function nameFor(text: string): string {
-  return hash("sha256", JSON.stringify(text)).slice(0, 32);
 }

@@ -26,3 +26,9 @@ export function tick(draft: Draft, now: number, handles = 0): Counter {
   writeDocument(draft, COUNTER_REF, next);
   return next;
 }
+
+/** Sees to it that handles from now on have numbers above `highest`. */
+export function skipHandles(draft: Draft, now: number, highest: number): void {
+  const lacking = highest - (readCounter(draft)?.handles ?? 0);
+  if (lacking > 0) tick(draft, now, lacking);
+}

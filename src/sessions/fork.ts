@@ -77,6 +77,8 @@ export async function writeFork(store: Store, source: Transcript, options: ForkO
           created_at: at,
           parent: null,
           key: null,
+          family: undefined,
+          parted: undefined,
           progress,
           floor,
           goal,

@@ -1,10 +1,22 @@
 /** How sessions and turns are named, and where their refs are. */
 
-import { randomBytes } from "node:crypto";
-import { base32 } from "../base/ids.ts";
+import { hash, randomBytes } from "node:crypto";
+import { base32, ulid } from "../base/ids.ts";
 
 export const SESSION_REFS = "refs/heads/sessions/";
 export const PENDING_REFS = "refs/pending/";
+export const THREAD_REFS = "refs/heads/threads/";
+
+/** The session id that `key` gives on every machine. */
+export function derivedId(...key: string[]): string {
+  const digest = hash("sha256", JSON.stringify(key), "buffer");
+  return `ses_${ulid(digest.readUIntBE(16, 6), digest)}`;
+}
+
+/** A thread's namespace or id, in its ref. As JSON, since UTF-8 would make all lone surrogates alike. */
+export function threadDigest(text: string): string {
+  return hash("sha256", JSON.stringify(text)).slice(0, 32);
+}
 
 export function isSessionId(text: string): boolean {
   return /^ses_[0-9A-HJKMNP-TV-Z]{26}$/.test(text);

@@ -50,6 +50,11 @@ export class Ownership {
     );
   }
 
+  /** Runs `change` while no session gains or loses a driver. */
+  whileFrozen<T>(change: (isDriven: (id: string) => boolean) => Promise<T>): Promise<T> {
+    return this.#claims.inspectAll(change);
+  }
+
   async presence(): Promise<(id: string) => Presence> {
     const drivers = await this.#claims.holders();
     return (id) => drivers.get(id)?.presence ?? "idle";

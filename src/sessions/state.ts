@@ -58,6 +58,10 @@ export interface SessionState {
   /** The hash of the key that made creating it safe to repeat. */
   key: string | null;
   forked_from: ForkOrigin | null;
+  /** For a fork that an import or a sync made, the session that its id derives from. */
+  family?: string | undefined;
+  /** The earliest seq after which another machine's line has had this id too, if one has. */
+  parted?: number | undefined;
   created_at: string;
   place: Place;
   settings: Settings;

@@ -54,6 +54,11 @@ export class Claims<Holder> {
     return this.#throughGate(() => work(this.#holderOf(name)));
   }
 
+  /** As {@link inspect}, for work that asks about many names. */
+  inspectAll<T>(work: (isHeld: (name: string) => boolean) => Promise<T>): Promise<T> {
+    return this.#throughGate(() => work((name) => this.#holderOf(name) !== undefined));
+  }
+
   /** Every claim that is held now. It needs no write access. */
   async holders(): Promise<Map<string, Holder>> {
     const held = new Map<string, Holder>();

@@ -9,7 +9,7 @@ import { rereadRecord, type Location } from "../jsonl.ts";
 import { isFromModel, type Kind } from "../openai/items.ts";
 import type { SourceFile } from "../source-file.ts";
 import { fillerOf } from "../storing/conversation.ts";
-import { importedId } from "../storing/family.ts";
+import { derivedId } from "../../sessions/names.ts";
 import { itemsOf, kindOfEntry } from "./entries.ts";
 
 export const FORMAT = "messages";
@@ -75,7 +75,7 @@ class List {
     return {
       isCopy: false,
       fill: (unit, dryRun) => {
-        const isStored = (id: string) => unit.batch.headsOf(importedId(FORMAT, id)).head;
+        const isStored = (id: string) => unit.batch.headsOf(derivedId(FORMAT, id)).head;
         // A list that was imported before its first answer keeps the id that it got then.
         const nativeId = !isStored(own) && isStored(unanswered) ? unanswered : own;
         const conversation: Conversation = { ...list, nativeId, leaves };

@@ -18,7 +18,7 @@ import type { Importer } from "../importer.ts";
 import { openingRecords } from "../jsonl.ts";
 import type { Batch } from "../storing/batch.ts";
 import { tipUpTo } from "../storing/branch.ts";
-import { importedId } from "../storing/family.ts";
+import { derivedId } from "../../sessions/names.ts";
 import type { Unit } from "../storing/unit.ts";
 import { EventWriter } from "./event-writer.ts";
 import { ExportReader } from "./lines.ts";
@@ -91,7 +91,7 @@ function targetBeside(unit: Unit, first: Transcript, manifest: Manifest, reader:
     const next = reader.event;
     if (!next) return undefined;
     const { id } = stored.state;
-    const forkId = importedId(OWN_FORMAT, id, digestOf(next));
+    const forkId = derivedId(OWN_FORMAT, id, digestOf(next));
     const fork = unit.open(forkId);
     if (fork) {
       stored = fork;

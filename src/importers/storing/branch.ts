@@ -3,7 +3,7 @@
 import { oneLine } from "../../base/text.ts";
 import { textOf } from "../../sessions/events.ts";
 import { chunksOf, readNode, readTip, type Node, type Tip } from "../../sessions/log/branch.ts";
-import { makeHandle } from "../../sessions/names.ts";
+import { derivedId, makeHandle } from "../../sessions/names.ts";
 import {
   forkLabel,
   LABEL_LIMIT,
@@ -15,7 +15,7 @@ import {
 import type { Transcript } from "../../sessions/transcript.ts";
 import { damaged, type ObjectReader, type Oid } from "../../store/objects/object.ts";
 import type { Conversation, SourceRecord } from "../importer.ts";
-import { importedId, type Family, type Stored } from "./family.ts";
+import type { Family, Stored } from "./family.ts";
 import { LogWriter } from "./log-writer.ts";
 import type { Unit } from "./unit.ts";
 
@@ -119,9 +119,10 @@ async function initialState(branch: Branch, id: string): Promise<SessionState> {
     imported_from: format,
     mode: "solo",
     project: place.project,
-    parent: parentId === undefined ? null : importedId(format, parentId),
+    parent: parentId === undefined ? null : derivedId(format, parentId),
     key: null,
     forked_from: null,
+    family: id === branch.family.mainId ? undefined : branch.family.mainId,
     created_at,
     place,
     settings: NO_SETTINGS,

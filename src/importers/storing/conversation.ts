@@ -1,5 +1,6 @@
 /** Decides, for each branch of a conversation, what is new and which session takes it. */
 
+import { QUIET_AFTER_MS } from "../../sessions/log/pending.ts";
 import { hasEnded } from "../ending.ts";
 import type { Conversation, Filler, SourceRecord } from "../importer.ts";
 import type { Ending } from "../report.ts";
@@ -7,9 +8,6 @@ import { extendSession, isRetitled, startSession, type Branch } from "./branch.t
 import { Family, type Stored } from "./family.ts";
 import { pathTo, remainderOf, type Remainder } from "./remainder.ts";
 import type { Unit } from "./unit.ts";
-
-/** A question can wait overnight for its answer. */
-const QUIET_AFTER_MS = 24 * 3600_000;
 
 export interface Source {
   readonly format: string;

@@ -1,16 +1,10 @@
 import { hash } from "node:crypto";
-import { ulid } from "../../base/ids.ts";
 import type { Block, LoggedEvent } from "../../sessions/events.ts";
 import { chunksOf, type Node, type Tip } from "../../sessions/log/branch.ts";
+import { derivedId } from "../../sessions/names.ts";
 import type { Oid } from "../../store/objects/object.ts";
 import type { Conversation, SourceRecord } from "../importer.ts";
 import type { Unit } from "./unit.ts";
-
-/** A session's id, from its format, its native id and, for a fork, its first record's origin. */
-export function importedId(...key: string[]): string {
-  const digest = hash("sha256", JSON.stringify(key), "buffer");
-  return `ses_${ulid(digest.readUIntBE(16, 6), digest)}`;
-}
 
 /** The events that one record became. If it ended a turn, they reach to the settlement. */
 export interface Stored {
@@ -44,7 +38,7 @@ export class Family {
 
   constructor(unit: Unit, format: string, { nativeId, leaves }: Conversation) {
     this.format = format;
-    this.mainId = importedId(format, nativeId);
+    this.mainId = derivedId(format, nativeId);
     this.#unit = unit;
     this.#leaves = leaves;
     this.#key = [format, nativeId];
@@ -56,8 +50,9 @@ export class Family {
     return hash("sha256", JSON.stringify([...this.#key, record.origin]), "buffer");
   }
 
+  /** A sync gives the same id to a line that parts at `first`. */
   forkId(first: SourceRecord): string {
-    return importedId(...this.#key, first.origin);
+    return derivedId(this.mainId, first.origin);
   }
 
   get(record: SourceRecord): Stored | undefined {

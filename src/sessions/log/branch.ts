@@ -108,6 +108,19 @@ export function commitEntries(
   return { commit, tree, state };
 }
 
+/** Writes a commit with the log of the first of `parents`, and `state`. It depends on nothing else. */
+export function restate(
+  writer: ObjectWriter,
+  parents: readonly [Oid, ...Oid[]],
+  state: SessionState,
+  subject: string,
+): Oid {
+  const { tree: before, time } = readCommit(writer, parents[0]);
+  const tree = editTree(writer, before, [[STATE_FILE, writeJson(writer, state)]]);
+  const trailers = { Seq: String(state.progress.next_seq - 1) };
+  return writeCommit(writer, { tree, parents, time, subject, trailers });
+}
+
 /** The seq at which the latest attempt at `turnId` would start. The caller checks that it does. */
 export function likelyStartOf(reader: ObjectReader, tip: Tip, turnId: string): number | undefined {
   const file = readPath(reader, tip.tree, turnIdPath(turnId));

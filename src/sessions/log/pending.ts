@@ -73,6 +73,9 @@ export function readPending(reader: ObjectReader, head: Oid, after = -1): Pendin
   };
 }
 
+/** How long an imported turn waits for its source. A question can wait overnight for its answer. */
+export const QUIET_AFTER_MS = 24 * 3600_000;
+
 /** An imported turn has no driver that could die. It is pending because its source may go on. */
 export function awaitsSource(pending: PendingTurn | undefined): boolean {
   return pending?.events[0]?.origin !== undefined;

@@ -77,3 +77,16 @@ export function* firstParents(
     oid = commit.parents[0];
   }
 }
+
+/** The newest commit that the first parents of both lead to. It costs what they do not share. */
+export function sharedFirstParent(reader: ObjectReader, a: Oid, b: Oid): Oid | undefined {
+  const seen = new Set<Oid>();
+  // A queue visits what is added while it is walked, so the two chains take turns.
+  const queue = [a, b];
+  for (const oid of queue) {
+    if (seen.has(oid)) return oid;
+    seen.add(oid);
+    queue.push(...readCommit(reader, oid).parents.slice(0, 1));
+  }
+  return undefined;
+}
