@@ -102,7 +102,9 @@ async function readFiles(
         }
         onResult(result);
       };
-      await runPass({ context, settings, gauge, onResult: hear }, left, pass === 1);
+      const run = () => runPass({ context, settings, gauge, onResult: hear }, left, pass === 1);
+      // A sweep would drop the packs that are written before their refs move.
+      await (dryRun ? run() : context.store.withoutSweep(run));
       left = left.filter(({ path }) => again.has(path));
     }
     if (thrown.length > 0) throw thrown[0];

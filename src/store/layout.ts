@@ -13,6 +13,9 @@ export function layoutOf(gitDir: string) {
     objects: join(gitDir, "objects"),
     journal: join(own, "journal"),
     refWriteMarker: join(own, "writing-refs"),
+    sweepNotice: join(own, "sweep"),
+    /** Has a folder for each job, which is in use only while the lock of that name is held. */
+    scratch: join(own, "tmp"),
     claims: join(own, "claims"),
     lock: (name: string) => join(own, "locks", name),
   };

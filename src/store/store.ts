@@ -8,9 +8,13 @@ import { withLock, type LockOptions } from "./disk/lock.ts";
 import { nodeDisk } from "./disk/node-disk.ts";
 import type { Draft, RefReader } from "./draft.ts";
 import { layoutOf, type Layout } from "./layout.ts";
-import type { GitObject, Oid } from "./objects/object.ts";
+import type { GitObject, ObjectReader, Oid } from "./objects/object.ts";
 import type { PackedObject } from "./packs/pack-reader.ts";
+import type { PackRequest } from "./packs/pack-stream.ts";
 import type { RefSnapshot } from "./refs/ref-snapshot.ts";
+import type { StoredObject } from "./sweep/every-object.ts";
+import { sweptMeanwhile } from "./sweep/notice.ts";
+import type { SweepOptions, SweepReport } from "./sweep/sweep.ts";
 import { Upkeep } from "./upkeep.ts";
 import { View } from "./view.ts";
 import { Writer } from "./writer.ts";
@@ -24,10 +28,12 @@ export interface StoreOptions {
   onWarning?: OnWarning | undefined;
   /**
    * Names refs that will soon be deleted. While they are small, folds leave them in the journal,
-   * since nothing is ever dropped from a pack.
+   * since only a sweep drops anything from a pack.
    */
   passingRefs?: (() => Promise<string[]>) | undefined;
 }
+
+const BESIDE_SWEEPS: LockOptions = { mode: "shared", patienceMs: 30 * 60_000 };
 
 /** A git repository that any number of processes read and write, with durable transactions. */
 export class Store implements RefReader {
@@ -40,7 +46,10 @@ export class Store implements RefReader {
   readonly #writer: Writer;
   readonly #upkeep: Upkeep;
   /** Folds and bulk writes that callers have begun. They use files that closing lets go of. */
-  readonly #jobs = new Set<Promise<void>>();
+  readonly #jobs = new Set<Promise<unknown>>();
+  /** While a sweep's `rewrite` runs, this process has the sweep lock, and packs without it. */
+  #isRewriting = false;
+  #packing: Promise<unknown> | undefined;
   #closing: Promise<void> | undefined;
 
   /** Throws `STORE_TOO_NEW` if a later version of reverie wrote the store. */
@@ -83,6 +92,11 @@ export class Store implements RefReader {
    */
   read(oid: Oid): GitObject {
     return this.#reading(() => this.#view.read(oid));
+  }
+
+  /** Whether the object is still there. It is not read. */
+  has(oid: Oid): boolean {
+    return this.#reading(() => this.#view.has(oid));
   }
 
   ref(name: string): Oid | undefined {
@@ -143,6 +157,67 @@ export class Store implements RefReader {
     if (this.exists) await this.#asJob(this.#upkeep.run());
   }
 
+  /**
+   * Drops every object that no ref reaches, a few packs at a time, and all abandoned files. It is
+   * safe to kill, and others go on reading and making transactions. See {@link SweepOptions}.
+   */
+  sweep(options: SweepOptions = {}): Promise<SweepReport> {
+    const context = { disk: this.#disk, layout: this.#layout, view: this.#view };
+    const rewrite = async () => {
+      this.#isRewriting = true;
+      try {
+        await options.rewrite?.();
+      } finally {
+        this.#isRewriting = false;
+        await this.#packing;
+      }
+    };
+    const run = async () => {
+      const [{ sweep }] = await Promise.all([import("./sweep/sweep.ts"), this.transact(() => {})]);
+      const writing = { writer: this.#writer, passingRefs: undefined };
+      return sweep({ ...context, ...writing }, { ...options, rewrite });
+    };
+    return this.#asJob(run()).catch((error: unknown) => {
+      throw explainSystemError(error, this.gitDir);
+    });
+  }
+
+  /**
+   * Runs `work` while no sweep does, after waiting for one to end. Wrap in it whatever relies, across
+   * an `await`, on objects that no ref may reach: from making a bulk writer or adding a pack, to the
+   * transaction that names them. Without it, a sweep in between fails that write with `CONFLICT`.
+   * Calls may nest, but `work` must not sweep.
+   */
+  async withoutSweep<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
+    // There is nothing to sweep yet, and work that writes nothing must create nothing.
+    if (!this.exists) return work();
+    return this.withLock("sweep", work, { ...BESIDE_SWEEPS, signal });
+  }
+
+  /** Every copy of every object in the journal, loose files and packs, each checked. */
+  everyObject(signal?: AbortSignal): AsyncGenerator<StoredObject> {
+    const journalled = this.exists ? this.#view.journal?.changes.objects : undefined;
+    return this.#streaming(async () => {
+      const { everyObject } = await import("./sweep/every-object.ts");
+      return everyObject(this.#disk, this.#layout, journalled, signal);
+    });
+  }
+
+  /** Reads all that refs led to when they were last read, even once a fold has dropped it. */
+  lasting(): ObjectReader {
+    const reader = this.#view.lasting();
+    return { read: (oid) => this.#reading(() => reader.read(oid)) };
+  }
+
+  /** The bytes of one pack of what `tips` lead to. Call it straight after reading those refs. */
+  packOf(request: PackRequest): AsyncGenerator<Buffer> {
+    const reader = this.lasting();
+    return this.#streaming(async () => {
+      const { packStream } = await import("./packs/pack-stream.ts");
+      return packStream(this.#disk, this.#layout.objects, reader, request);
+    });
+  }
+
   /** Waits for the writes under way, folds, and lets go of every file. */
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
@@ -158,22 +233,48 @@ export class Store implements RefReader {
 
   #packTarget(): PackTarget {
     const view = this.#view;
-    this.#reading(() => view.objectFiles.rescan());
+    this.#reading(() => {
+      view.catchUp();
+      view.objectFiles.rescan();
+    });
+    const { token } = view.sweeps;
     return {
       read: (oid) => this.read(oid),
-      holds: (oid) => this.#reading(() => view.objectFiles.holds(oid)),
+      holds: (oid) =>
+        this.#reading(() => !view.sweeps.mayBeDoomed(oid) && view.objectFiles.holds(oid)),
       journalled: () => (this.exists ? view.journal?.changes.objects : undefined),
-      pack: (objects) => this.#asJob(this.#pack(objects)),
+      pack: (objects) => this.#asJob(this.#pack(objects, token)),
     };
   }
 
-  async #pack(coming: PackedObject[] | Promise<PackedObject[]>): Promise<void> {
+  async #pack(
+    coming: PackedObject[] | Promise<PackedObject[]>,
+    sweepToken: string | undefined,
+  ): Promise<void> {
     // The transaction makes the repository, or refuses one that has become too new.
     const [objects] = await Promise.all([coming, this.transact(() => {})]);
-    await this.withLock("bulk", () => this.#view.objectFiles.addDeflated(objects, "bulk"));
+    const add = () =>
+      this.withLock("bulk", () => {
+        this.#view.catchUp();
+        // What the writer skipped because a pack held it, or has flushed before, may be gone.
+        if (this.#view.sweeps.token !== sweepToken) throw sweptMeanwhile();
+        this.#view.objectFiles.addDeflated(objects, "bulk");
+      });
+    if (!this.#isRewriting) return this.withLock("sweep", add, BESIDE_SWEEPS);
+    const added = add();
+    this.#packing = Promise.allSettled([this.#packing, added]);
+    return added;
   }
 
-  #asJob(job: Promise<void>): Promise<void> {
+  async *#streaming<Item>(start: () => Promise<AsyncGenerator<Item>>): AsyncGenerator<Item> {
+    try {
+      yield* await start();
+    } catch (error) {
+      throw explainSystemError(error, this.gitDir);
+    }
+  }
+
+  #asJob<T>(job: Promise<T>): Promise<T> {
     this.#jobs.add(job);
     return job.finally(() => this.#jobs.delete(job));
   }

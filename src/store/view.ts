@@ -8,23 +8,27 @@ import { ObjectFiles } from "./packs/object-files.ts";
 import { refAfter } from "./refs/packed-refs.ts";
 import { RefFiles } from "./refs/ref-files.ts";
 import { RefSnapshot } from "./refs/ref-snapshot.ts";
+import { SweepWatch } from "./sweep/notice.ts";
 
 /** This process's picture of the repository: the journal laid over git's own files. */
 export class View implements ObjectReader {
   readonly objectFiles: ObjectFiles;
   readonly refFiles: RefFiles;
+  readonly sweeps: SweepWatch;
   readonly #disk: Disk;
   readonly #layout: Layout;
   /** Absent until the first write to a new store or a mirror. */
   #journal: Journal | undefined;
   #checkedMeta: Oid | undefined;
   #generations = 0;
+  #isNoticeDue = true;
 
   constructor(disk: Disk, layout: Layout) {
     this.#disk = disk;
     this.#layout = layout;
     this.objectFiles = new ObjectFiles(disk, layout.objects);
     this.refFiles = new RefFiles(disk, layout.gitDir);
+    this.sweeps = new SweepWatch(disk, layout.sweepNotice, this.objectFiles);
   }
 
   get journal(): Journal | undefined {
@@ -45,15 +49,28 @@ export class View implements ObjectReader {
       const { journal } = this.#layout;
       this.#journal = this.#disk.stat(journal) && new Journal(this.#disk, journal);
       known?.close();
+      this.#isNoticeDue = true;
       this.#generations++;
       this.#checkedMeta = undefined;
     }
+    if (this.#isNoticeDue) this.sweeps.look();
+    this.#isNoticeDue = false;
     if (!this.#checkedMeta || this.#journal?.changes.refs.has(META_REF)) this.#checkFormat();
     return same;
   }
 
   read(oid: Oid): GitObject {
     return this.#journal?.changes.objects.get(oid) ?? this.objectFiles.read(oid);
+  }
+
+  has(oid: Oid): boolean {
+    return this.#journal?.changes.objects.has(oid) === true || this.objectFiles.has(oid);
+  }
+
+  /** Reads all that refs led to at the last catch-up, even once a fold has dropped it. */
+  lasting(): ObjectReader {
+    const journalled = this.#journal?.changes.objects;
+    return { read: (oid) => journalled?.get(oid) ?? this.read(oid) };
   }
 
   /** A ref's value as of the last catch-up. Only the journal lock keeps that current. */

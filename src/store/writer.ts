@@ -9,6 +9,7 @@ import { META_REF, writeMeta } from "./format.ts";
 import { SyncFailure, type Journal } from "./journal/journal.ts";
 import type { Changes } from "./journal/record.ts";
 import { prepareRepository, type Layout } from "./layout.ts";
+import type { Oid } from "./objects/object.ts";
 import type { View } from "./view.ts";
 
 interface Waiting {
@@ -109,10 +110,13 @@ export class Writer {
     const record = new Draft(this.#current);
     if (!this.#view.hasFormat) record.update(META_REF, { from: undefined, to: writeMeta(record) });
 
+    const isJournalled = (oid: Oid) =>
+      record.changes.objects.has(oid) || journal.changes.objects.has(oid);
     const answers = batch.map(({ build, resolve, reject }) => {
       const draft = new Draft(record);
       try {
         const value = build(draft);
+        this.#view.sweeps.check(draft.changes, isJournalled);
         record.absorb(draft);
         return () => resolve(value);
       } catch (error) {

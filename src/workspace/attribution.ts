@@ -65,16 +65,21 @@ export function isShared(store: Store, driven: string[], { session, root }: Chec
   });
 }
 
-/** What other sessions have finished doing in `root` since `earlier`, oldest first. */
+/**
+ * What other sessions have finished doing in `root` since `earlier`, oldest first. That is unknown
+ * if a checkpoint that was then the last has since been replaced and dropped.
+ */
 export function othersSince(
   store: Store,
   earlier: Chains,
   { session, root }: Checkpoint,
-): Checkpoint[] {
+): Checkpoint[] | undefined {
   const found = new Map<string, Checkpoint>();
   for (const [ref, head] of chainsIn(store)) {
     if (ref === CHECKPOINT_REFS + session || earlier.get(ref) === head) continue;
-    const [known] = checkpointsFrom(store, earlier.get(ref));
+    const last = earlier.get(ref);
+    if (last && !store.has(last)) return undefined;
+    const [known] = checkpointsFrom(store, last);
     for (const checkpoint of checkpointsFrom(store, head)) {
       // A new fork's chain goes on into older work.
       if (checkpoint.commit === known?.commit || CHECKPOINT_REFS + checkpoint.session !== ref)

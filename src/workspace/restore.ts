@@ -41,7 +41,7 @@ export function exclusively<T>(
           message: `A ${killed.tool} in ${killed.root} was cut short, and has been rolled back.`,
         });
       }
-      return work();
+      return store.withoutSweep(work, waiting?.signal);
     },
     waiting,
   );

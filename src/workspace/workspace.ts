@@ -148,19 +148,24 @@ export class Workspace {
     const { store } = this;
     await this.closeInterrupted(occasion.session);
     const chains = chainsIn(store);
+    const open = await store.withoutSweep(() => this.#open(occasion, signal), signal);
+    return () => store.withoutSweep(() => this.#close(open, chains));
+  }
+
+  async #open(occasion: Occasion, signal: AbortSignal | undefined): Promise<Checkpoint> {
+    const { store } = this;
     const first = await this.#scan({ signal });
     const known =
       "unscanned" in first
         ? { before: undefined, unprotected: wholeWorkspace(first.unscanned) }
         : { before: first.tree, skipped: first.skipped };
-    const open = await store.transact((draft) =>
+    return store.transact((draft) =>
       addCheckpoint(
         draft,
         { ...this.factsOf(occasion, "scan"), ...known, after: undefined },
         store.now(),
       ),
     );
-    return () => this.#close(open, chains);
   }
 
   /** Ends the checkpoint of a command whose process died. Anyone may have made its changes. */
@@ -168,7 +173,8 @@ export class Workspace {
     const [latest] = checkpointsOf(this.store, session);
     // A rollback that failed is owed to the end of the chain, so nothing may be added before it.
     if (latest?.by === "restore") await recoverRestore(this.store);
-    if (latest?.skipped) await this.#close({ ...latest, session }, undefined);
+    if (!latest?.skipped) return;
+    await this.store.withoutSweep(() => this.#close({ ...latest, session }, undefined));
   }
 
   /** Whether `checkpoint` was taken here, even if the folder has been renamed since. */
@@ -193,15 +199,15 @@ export class Workspace {
     }
     // Asked first, so that a command that ends just now is seen in one way or the other.
     const isAlone = chains && !isShared(store, (await this.#driven?.()) ?? [], open);
-    const others = chains ? othersSince(store, chains, open) : [];
-    const { changes, contested } = attribute(store, before, after.tree, others);
+    const others = chains && othersSince(store, chains, open);
+    const { changes, contested } = attribute(store, before, after.tree, others ?? []);
     return store.transact((draft) =>
       amendCheckpoint(draft, open, {
         before: sideOf(draft, changes, "before"),
         after: sideOf(draft, changes, "after"),
         skipped: undefined,
         unprotected: unprotectedBetween(before.skipped, after.skipped),
-        contested: isAlone ? contested : changes.map(({ path }) => path),
+        contested: isAlone && others ? contested : changes.map(({ path }) => path),
       }),
     );
   }

@@ -43,6 +43,19 @@ function start(...args) {
   };
 }
 
+test("sweeps drop nothing that other processes write, or write again", async () => {
+  const gitDir = newGitDir();
+  const sweeper = start("sweep", gitDir);
+  const jobs = ["count", "revive", "revive", "movePair"];
+  const results = await Promise.all(jobs.map((job) => start(job, gitDir, 30).result));
+  expect([...results, await sweeper.stop()]).toEqual(Array(5).fill(SUCCESS));
+  expect(await withStore(gitDir, contentsOf)).toMatchObject({
+    "refs/heads/counter": "+".repeat(30),
+    "refs/heads/left": "+".repeat(30),
+  });
+  expectSoundRepository(gitDir);
+});
+
 test("writers lose no update and readers see no half while others fold and repack", async () => {
   const gitDir = newGitDir();
   const bystanders = ["read", "read", "fold"].map((job) => start(job, gitDir));

@@ -25,6 +25,7 @@ export class SimulatedDisk {
   /** Runs before each call takes effect, and can fail it by throwing. */
   onCall = () => {};
   openFiles = 0;
+  free = Infinity;
   #root;
 
   constructor(root = new Folder()) {
@@ -103,6 +104,16 @@ export class SimulatedDisk {
     this.onCall("remove", path);
     this.#existing(path);
     this.#folder(dirname(path)).change([basename(path), undefined]);
+  }
+
+  removeFolder(path) {
+    if (this.#folder(path).entries.size > 0) throw systemError("ENOTEMPTY", path);
+    this.remove(path);
+  }
+
+  freeBytes(path) {
+    this.onCall("freeBytes", path);
+    return this.free;
   }
 
   syncFolder(path) {

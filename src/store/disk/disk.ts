@@ -15,7 +15,11 @@ export interface Disk {
   makeFolder(path: string): void;
   rename(from: string, to: string): void;
   remove(path: string): void;
+  /** It must be empty. */
+  removeFolder(path: string): void;
   syncFolder(path: string): void;
+  /** How much more this user may write to the file system that `path` is on. */
+  freeBytes(path: string): number;
 }
 
 /**

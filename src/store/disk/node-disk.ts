@@ -26,6 +26,11 @@ export const nodeDisk: Disk = {
   makeFolder: (path) => fs.mkdirSync(path, 0o700),
   rename: fs.renameSync,
   remove: fs.unlinkSync,
+  removeFolder: (path) => fs.rmdirSync(path),
+  freeBytes(path) {
+    const { bavail, bsize } = fs.statfsSync(path);
+    return bavail * bsize;
+  },
   syncFolder(path) {
     const fd = fs.openSync(path, O_RDONLY);
     try {

@@ -5,7 +5,9 @@ import { parseTree } from "./tree.ts";
 /** The objects that `object` names. */
 export function linksOf({ type, data }: GitObject): Oid[] {
   if (type === "tree") return parseTree(data).map((entry) => entry.oid);
-  if (type !== "commit") return [];
+  // A tag, which only stock git makes, starts with "object " and an id.
+  if (type === "tag") return [data.toString("latin1", 7, 47)];
+  if (type === "blob") return [];
   const { parents, tree } = parseCommit(data);
   return [...parents, tree];
 }

@@ -60,6 +60,24 @@ export class ObjectFiles {
     return this.#packs;
   }
 
+  /** Why each pack that the last {@link rescan} passed over could not be opened. */
+  get unreadable(): readonly string[] {
+    return this.#unreadable;
+  }
+
+  /** Whether there is a copy of `oid`, which is not read. */
+  has(oid: Oid): boolean {
+    const id = Buffer.from(oid, "hex");
+    const isPacked = () => this.#packs.some((pack) => pack.index.find(id) !== undefined);
+    return isPacked() || !!this.#disk.stat(this.#loosePath(oid)) || (this.rescan() && isPacked());
+  }
+
+  /** Lets go of what a sweep may have dropped. */
+  forgetDropped(): void {
+    this.#recent.clear();
+    this.rescan();
+  }
+
   /** Whether one of {@link packs} holds `oid` intact. */
   holds(oid: Oid): boolean {
     return this.#readPacked(oid, new Set()) !== undefined;

@@ -15,6 +15,7 @@ const FIRST_READ = 512;
 const GUESS_FROM_BYTES = 32 << 10;
 /** Git itself never builds a longer chain, so a longer one is a cycle. */
 const LONGEST_CHAIN = 4095;
+const WINDOW_BYTES = 256 << 10;
 const BASE_CACHE_BYTES = 1 << 20;
 
 /** Random access to one pack. Malformed bytes throw; the caller says what that means. */
@@ -66,12 +67,21 @@ export class PackReader {
     return object;
   }
 
-  /** The given entries, which must be all of them, still deflated. Each is checked by its CRC. */
-  *packedObjects(entries: readonly IndexEntry[]): Generator<PackedObject & { offset: number }> {
-    const pack = this.#pack.read(0, this.size);
+  /** Of `entries`, which must be all, those `wanted`, still deflated. Each is checked by its CRC. */
+  *packedObjects(
+    entries: readonly IndexEntry[],
+    wanted?: ReadonlySet<Oid>,
+  ): Generator<PackedObject & { offset: number }> {
+    let window: { start: number; bytes: Buffer } = { start: 0, bytes: Buffer.alloc(0) };
     const oids = new Map(entries.map(({ offset, oid }) => [offset, oid]));
     for (const [row, { oid, offset, crc }] of entries.entries()) {
-      const bytes = pack.subarray(offset, entries[row + 1]?.offset ?? this.size - OID_BYTES);
+      if (wanted && !wanted.has(oid)) continue;
+      const end = Math.min(entries[row + 1]?.offset ?? Infinity, this.size - OID_BYTES);
+      if (end > window.start + window.bytes.length) {
+        const length = Math.max(end - offset, WINDOW_BYTES);
+        window = { start: offset, bytes: this.#pack.read(offset, length) };
+      }
+      const bytes = window.bytes.subarray(offset - window.start, end - window.start);
       if (crc32(bytes) !== crc) throw new RangeError(`object ${oid} fails its checksum`);
       const { header, length } = decodeHeader(bytes);
       const [size, deflated] = [header.size, bytes.subarray(length)];

@@ -9,7 +9,7 @@ import { encodeIndex, type IndexEntry } from "./pack-index.ts";
 import type { PackedObject } from "./pack-reader.ts";
 
 /** The jobs that write packs. Each runs under its own lock, so each has one temporary name. */
-export type PackJob = "fold" | "bulk" | "repack";
+export type PackJob = "fold" | "bulk" | "repack" | "sweep";
 
 const HEADER_BYTES = 12;
 
@@ -49,11 +49,7 @@ export function writePack(
 
 /** The pack's bytes, with room at the end for their checksum. */
 function encodePack(objects: readonly PackedObject[]): { body: Buffer; entries: IndexEntry[] } {
-  const start = Buffer.alloc(HEADER_BYTES, "PACK");
-  start.writeUInt32BE(2, 4);
-  start.writeUInt32BE(objects.length, 8);
-
-  const parts: Buffer[] = [start];
+  const parts = [packHeader(objects.length)];
   const entries = new Map<Oid, IndexEntry>();
   let offset = HEADER_BYTES;
   for (const object of objects) {
@@ -69,10 +65,17 @@ function encodePack(objects: readonly PackedObject[]): { body: Buffer; entries: 
   return { body: Buffer.concat(parts, offset + 20), entries: [...entries.values()] };
 }
 
-function headerOf(
+export function packHeader(objects: number): Buffer {
+  const header = Buffer.alloc(HEADER_BYTES, "PACK");
+  header.writeUInt32BE(2, 4);
+  header.writeUInt32BE(objects, 8);
+  return header;
+}
+
+export function headerOf(
   object: PackedObject,
   offset: number,
-  written: Map<Oid, IndexEntry>,
+  written: ReadonlyMap<Oid, { offset: number }>,
 ): EntryHeader {
   const { size } = object;
   if ("type" in object) return { kind: "whole", size, type: object.type };

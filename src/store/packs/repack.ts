@@ -12,12 +12,12 @@ import { writePack } from "./pack-writer.ts";
 const TOLERATED_PACKS = 10;
 const WORTHWHILE_PACKS = 6;
 /** The most that one repack copies, which bounds its time and its memory. */
-const BUDGET_BYTES = 48 << 20;
+export const BUDGET_BYTES = 48 << 20;
 /**
  * Each pack that a turn leaves behind holds the log's last chunk in full. Packs up to this size
  * are taken apart to turn those copies into deltas; larger ones have little to gain.
  */
-const REDELTA_BYTES = 512 << 10;
+export const REDELTA_BYTES = 512 << 10;
 
 /**
  * The packs that are due to be merged: the smallest, and each next one that is at most twice the
@@ -59,12 +59,14 @@ export async function repack(disk: Disk, objects: ObjectFiles): Promise<void> {
 
   // Stock git may have built a combined index, which would name the packs removed here.
   removeFile(disk, join(objects.packFolder, "multi-pack-index"));
-  for (const pack of packs.filter((old) => old.path !== path)) {
-    // The index goes last. Left alone by a crash it is small, and every reader ignores it.
-    for (const ending of ["pack", "rev", "bitmap", "idx"])
-      removeFile(disk, `${pack.path}.${ending}`);
-  }
+  for (const pack of packs) if (pack.path !== path) removePack(disk, pack.path);
   objects.rescan();
+}
+
+export function removePack(disk: Disk, path: string): void {
+  // The index goes last. Left alone by a crash it is small, and every reader ignores it.
+  for (const ending of ["pack", "rev", "bitmap", "mtimes", "idx"])
+    removeFile(disk, `${path}.${ending}`);
 }
 
 /** Largest packs first, so that whatever a copied delta builds on is copied too. */

@@ -2,6 +2,7 @@
 
 import { existsSync, statfsSync } from "node:fs";
 import { dirname } from "node:path";
+import { shownBytes } from "../../base/bytes.ts";
 
 export interface Limits {
   /** Files, links and folders. An ignored folder counts as one. */
@@ -25,7 +26,7 @@ export function requireWithin(limits: Limits, entries: number, bytes: number): v
     new Refusal(`The workspace has over ${amount}, which is too much to checkpoint`);
   if (entries > limits.entries)
     throw refuse(`${limits.entries.toLocaleString("en")} files and folders`);
-  if (bytes > limits.bytes) throw refuse(`${shownSize(limits.bytes)} of files`);
+  if (bytes > limits.bytes) throw refuse(`${shownBytes(limits.bytes)} of files`);
 }
 
 export function requireRoom({ spareBytes }: Limits, folder: string, bytes: number): void {
@@ -33,11 +34,6 @@ export function requireRoom({ spareBytes }: Limits, folder: string, bytes: numbe
   while (!existsSync(folder)) folder = dirname(folder);
   const { bavail, bsize } = statfsSync(folder);
   if (bavail * bsize >= bytes + spareBytes) return;
-  const [free, wanted] = [shownSize(bavail * bsize), shownSize(bytes)];
+  const [free, wanted] = [shownBytes(bavail * bsize), shownBytes(bytes)];
   throw new Refusal(`The store's disk has ${free} free, too little to checkpoint ${wanted}`);
-}
-
-function shownSize(bytes: number): string {
-  const [unit, name] = bytes < 2 ** 30 ? [2 ** 20, "MiB"] : [2 ** 30, "GiB"];
-  return `${Number((bytes / unit).toFixed(1))} ${name}`;
 }

@@ -133,6 +133,17 @@ export const SCENARIOS = [
     },
     run: (ledger) => ledger.store.fold(),
   },
+  {
+    name: "a sweep",
+    async prepare(ledger) {
+      await ledger.write({ [A]: text(300), [PENDING]: `${text(300)} and more` });
+      await ledger.store.fold();
+      await ledger.write({ [B]: "journalled", [PENDING]: null });
+    },
+    async run(ledger) {
+      expect((await ledger.store.sweep()).objects.dropped).toBe(4);
+    },
+  },
 ];
 
 /** As `Promise.all`, but it leaves nothing running when one fails. */

@@ -53,6 +53,31 @@ const jobs = {
 
   fold: () => untilStopped(() => store.fold()),
 
+  sweep: () => untilStopped((round) => store.sweep({ merge: round % 2 === 0 })),
+
+  /** Leaves garbage, and writes the same objects again while a sweep may be dropping them. */
+  async revive() {
+    const ref = `refs/heads/revived/${process.pid}`;
+    const move = (make) =>
+      store.transact((draft) => draft.update(ref, { from: draft.ref(ref), to: make(draft) }));
+    for (let round = 0; round < Number(argument); round++) {
+      const text = `text ${round % 3}`;
+      if (round % 2) await move((draft) => commitText(draft, undefined, text));
+      else {
+        await store.withoutSweep(async () => {
+          const bulk = store.bulk();
+          const commit = commitText(bulk, undefined, text);
+          await bulk.flush();
+          await move(() => commit);
+        });
+      }
+      await store.fold();
+      const newcomer = new Store({ gitDir });
+      if (logOf(newcomer, ref) !== text) throw new Error("Lost a write");
+      await newcomer.close();
+    }
+  },
+
   read() {
     let length = 0;
     return untilStopped(async () => {
