@@ -3,6 +3,9 @@
 import { itemsOf } from "../importers/openai/items.ts";
 import type { JsonObject } from "../sessions/events.ts";
 import { isStorable } from "../sessions/validation.ts";
+import { holdsMark, readTip, type EventMark } from "../sessions/log/branch.ts";
+import { SESSION_REFS } from "../sessions/names.ts";
+import type { RefReader } from "../store/draft.ts";
 import type { Saying, SessionWriter } from "./session-writer.ts";
 
 /** A framework's messages as they stand. Each has a key that no other in the list has. */
@@ -21,6 +24,8 @@ export interface MirrorChange {
   session: string;
   keep: number;
   added: Shown[];
+  /** The last event that this wrote. */
+  end?: EventMark | undefined;
 }
 
 /**
@@ -32,11 +37,24 @@ export class Mirror {
   session: string | undefined;
   readonly #shown: Shown[] = [];
   readonly #positions = new Map<string, number>();
+  #end: EventMark | undefined;
 
-  apply({ session, keep, added }: MirrorChange): void {
+  apply({ session, keep, added, end }: MirrorChange): void {
     this.session = session;
+    this.#end = end;
     for (const [key] of this.#shown.splice(keep)) this.#positions.delete(key);
     for (const shown of added) this.#positions.set(shown[0], this.#shown.push(shown) - 1);
+  }
+
+  /** Its session, unless that is gone, or a sync has given its id to another machine's line. */
+  sessionIn(reader: RefReader): string | undefined {
+    const head = this.session && reader.ref(SESSION_REFS + this.session);
+    if (!head) return undefined;
+    const tip = readTip(reader, head);
+    const { parted = Infinity, progress } = tip.state;
+    const end = this.#end;
+    const isInDoubt = end && end[0] > parted && end[0] < progress.next_seq;
+    return isInDoubt && !holdsMark(reader, tip, end) ? undefined : this.session;
   }
 
   get length(): number {
@@ -54,8 +72,11 @@ export class Mirror {
     let keep = 0;
     if (lastShared !== undefined) keep = positionOf(lastShared) + 1;
     else if (conversation.maySummarise && keys.length > 0) keep = this.#shown.length;
+    // A turn that is pending on another machine has not come with the thread, and is said again.
+    const isAbsent = (shown: Shown | undefined) => shown && shown[1] >= writer.nextSeq;
+    while (isAbsent(this.#shown[keep - 1])) keep--;
     const [, droppedFrom] = this.#shown[keep] ?? [];
-    if (droppedFrom !== undefined) {
+    if (droppedFrom !== undefined && !isAbsent(this.#shown[keep])) {
       // Only whole turns can be rewound, so what stays of this one is said again.
       while (this.#shown[keep - 1]?.[1] === droppedFrom) keep--;
       writer.rewindTo(droppedFrom);
@@ -65,7 +86,7 @@ export class Mirror {
       .slice(first)
       .map((key, offset): Shown => [key, writer.add(conversation.sayingsAt(first + offset))]);
     writer.finish();
-    return { keep, added };
+    return { keep, added, end: writer.end };
   }
 }
 

@@ -1,7 +1,13 @@
 import { tick } from "../sessions/counter.ts";
 import { settlementAfter, type EventBody, type Jump, type Message } from "../sessions/events.ts";
 import { isOnLine } from "../sessions/line.ts";
-import { commitEntries, nodesOf, readTip, type Tip } from "../sessions/log/branch.ts";
+import {
+  commitEntries,
+  nodesOf,
+  readTip,
+  type EventMark,
+  type Tip,
+} from "../sessions/log/branch.ts";
 import { toEntry, type Entry } from "../sessions/log/entries.ts";
 import { awaitsSource, commitPending, type Link } from "../sessions/log/pending.ts";
 import { transcriptAt } from "../sessions/lookup.ts";
@@ -20,6 +26,8 @@ const ORIGIN = "adapter";
 
 /** Adds to a session that has no driver, within one transaction. Turns follow from what is said. */
 export class SessionWriter {
+  /** The last event that it has added. */
+  end: EventMark | undefined;
   readonly #draft: Draft;
   readonly #now: number;
   #tip: Tip;
@@ -47,7 +55,7 @@ export class SessionWriter {
     if (isPrompt) this.#settle();
     for (const saying of sayings) {
       if (saying.type !== "message") this.#push(saying);
-      else this.#push({ ...saying, turn_id: this.#turnId ?? turnIdAt(this.#nextSeq) });
+      else this.#push({ ...saying, turn_id: this.#turnId ?? turnIdAt(this.nextSeq) });
     }
     return this.#tip.state.progress.next_seq;
   }
@@ -89,7 +97,7 @@ export class SessionWriter {
     this.#draft.update(PENDING_REFS + state.id, { from: this.#link?.commit, to: link.commit });
   }
 
-  get #nextSeq(): number {
+  get nextSeq(): number {
     return this.#tip.state.progress.next_seq + this.#turn.length;
   }
 
@@ -104,7 +112,8 @@ export class SessionWriter {
   }
 
   #push(body: EventBody): void {
-    const stamp = { seq: this.#nextSeq, at: new Date(this.#now).toISOString(), origin: ORIGIN };
+    const stamp = { seq: this.nextSeq, at: new Date(this.#now).toISOString(), origin: ORIGIN };
+    this.end = [stamp.seq, stamp.at];
     this.#turn.push(toEntry(this.#draft, { ...body, ...stamp }, LONGEST_INLINE));
   }
 

@@ -35,6 +35,8 @@ type Decide<S, Change> = (state: S, packer: Packer, mirror: Mirror) => Decision<
 /** What a commit holds. One with an `id` starts the thread, and nothing before it counts. */
 interface Step<Change> {
   id?: string | undefined;
+  /** A sync made the thread a fork with this id. Its session stays with the id that it had. */
+  renamed?: string;
   change?: Change;
   mirror?: MirrorChange | undefined;
 }
@@ -75,8 +77,9 @@ export class Thread<S extends State<Change>, Change> {
     if (isAnew && head !== this.#head) {
       [this.#id, this.#state, this.#mirror] = [undefined, this.#blank(), new Mirror()];
     }
-    for (const { id, change, mirror } of steps.reverse()) {
-      this.#id ??= id;
+    for (const { id, renamed, change, mirror } of steps.reverse()) {
+      this.#id = renamed ?? this.#id ?? id;
+      if (renamed !== undefined) this.#mirror = new Mirror();
       if (change) this.#state.apply(change);
       if (mirror) this.#mirror.apply(mirror);
     }
@@ -97,12 +100,12 @@ export class Thread<S extends State<Change>, Change> {
     const { store, ownership } = this.#host;
     return this.#host.inOrder(async () => {
       for (let isDone = false; !isDone;) {
-        const { session } = this.read().mirror;
+        const session = this.read().mirror.sessionIn(store);
         const target = session ?? (await this.#host.place());
         const attempt = () =>
           store.transact((draft) => {
             // Another process may have started the session, or deleted the thread.
-            if (this.read(draft).mirror.session !== session) return false;
+            if (this.read(draft).mirror.sessionIn(draft) !== session) return false;
             this.#commit(draft, id, decide, target);
             return true;
           });
@@ -124,7 +127,8 @@ export class Thread<S extends State<Change>, Change> {
         const { id, mirror } = this.read(draft);
         if (id === undefined) return;
         this.#append(draft, "Delete the thread", { id }, []);
-        const head = mirror.session && draft.ref(SESSION_REFS + mirror.session);
+        const session = mirror.sessionIn(draft);
+        const head = session && draft.ref(SESSION_REFS + session);
         if (!head) return;
         const { state } = readTip(draft, head);
         changeCard(
@@ -148,7 +152,8 @@ export class Thread<S extends State<Change>, Change> {
     if (target && conversation && mirror.isBehind(conversation)) {
       const session = typeof target === "string" ? target : this.#startSession(draft, id, target);
       const writer = new SessionWriter(draft, session, this.#host.store.now());
-      step.mirror = { session, ...mirror.catchUp(writer, conversation) };
+      const shown = session === mirror.session ? mirror : new Mirror();
+      step.mirror = { session, ...shown.catchUp(writer, conversation) };
     }
     this.#append(draft, subject, step, [...packer.blobs]);
   }

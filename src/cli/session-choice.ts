@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { ReverieError } from "../base/errors.ts";
 import { plural, quote } from "../base/text.ts";
 import type { Memory } from "../memory/memory.ts";
@@ -54,7 +55,8 @@ export function sayResuming(
   const { cwd } = session.place;
   out.notice(`Resuming ${handle} (${session.id})${label === "" ? "" : `, ${quote(label)}`}.`);
   if (session.movedFrom !== undefined) {
-    out.notice(`Its folder ${session.movedFrom} is gone, so it carries on in ${cwd}.`);
+    const fate = existsSync(session.movedFrom) ? "is not a checkout in use here" : "is gone";
+    out.notice(`Its folder ${session.movedFrom} ${fate}, so it carries on in ${cwd}.`);
   } else if (cwd !== (wasIn ?? reverie.projects.here().cwd)) out.notice(`It works in ${cwd}.`);
   const waiting = flags["fork-session"] && !wasIn ? 0 : reverie.countWaitingMessages(session);
   if (waiting > 0) out.notice(`It has ${plural(waiting, "message")} waiting for its next turn.`);

@@ -17,7 +17,9 @@ export function watch(cli: Invocation, selector: string): Promise<void> {
   const print = (lines: Iterable<string>) => out.stream(Array.from(lines, (line) => `${line}\n`));
   const onRewrite = (after: number) => {
     shown.speaker = undefined;
-    out.notice(`An import replaced the events after seq ${after}. The session goes on from there.`);
+    out.notice(
+      `An import or a sync replaced the events after seq ${after}. The session goes on from there.`,
+    );
   };
 
   return cli.interruptible(async (signal) => {

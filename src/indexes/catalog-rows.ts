@@ -4,7 +4,7 @@ import type { Oid } from "../store/objects/object.ts";
 import type { RefPosition } from "../store/refs/ref-snapshot.ts";
 import type { Listing } from "../sessions/summary.ts";
 
-export const CATALOG_VERSION = 1;
+export const CATALOG_VERSION = 2;
 
 /** The one row that says what all the others reflect. */
 export const STATUS_KEY = "status";
@@ -60,13 +60,13 @@ export function rowsOf(listing: Listing, refs: string): Map<string, unknown> {
 export type ListingRow = ReturnType<typeof toRow>;
 
 // prettier-ignore
-function toRow({ summary: s, order, driven, checkout, projects, key }: Listing) {
+function toRow({ summary: s, order, driven, checkout, projects, key, isForeign }: Listing) {
   return [
     s.id, s.label, s.handle, s.mode, s.source, s.project, s.cwd,
     s.provider, s.model, s.effort, s.permission_mode,
     s.turns, s.head_node_id, s.forked_from, s.parent, s.removed, s.created_at, s.updated_at,
     s.usage.input_tokens, s.usage.output_tokens, s.usage.cache_read_tokens, s.usage.cache_write_tokens,
-    order, driven, checkout, projects, key,
+    order, driven, checkout, projects, key, isForeign,
   ] as const;
 }
 
@@ -80,6 +80,6 @@ export function fromRow(row: ListingRow): Listing {
       created_at: row[16], updated_at: row[17], presence: "idle",
       usage: { input_tokens: row[18], output_tokens: row[19], cache_read_tokens: row[20], cache_write_tokens: row[21] },
     },
-    order: row[22], driven: row[23], checkout: row[24], projects: row[25], key: row[26],
+    order: row[22], driven: row[23], checkout: row[24], projects: row[25], key: row[26], isForeign: row[27],
   };
 }

@@ -41,7 +41,7 @@ export async function updateCatalog(store: Store, table: Table): Promise<Status>
   if (before)
     stale = [...stale, ...before.unreadable, ...withChangedCards(store, before.cards, cards)];
   const ids = [...new Set(stale)].filter(isSessionId);
-  const { fresh, unreadable } = readSessions(store, snapshot, ids);
+  const { fresh, unreadable } = readSessions(store, snapshot, ids, home);
 
   const writes = new Map<string, unknown>();
   const projects = { ...before?.projects };
@@ -104,7 +104,12 @@ function withChangedCards(store: Store, before: Status["cards"], now: Status["ca
 }
 
 /** One damaged session is reported, and hides no other. */
-function readSessions(store: Store, snapshot: RefSnapshot, ids: string[]) {
+function readSessions(
+  store: Store,
+  snapshot: RefSnapshot,
+  ids: string[],
+  home: string | undefined,
+) {
   const reader: RefReader = { read: (oid) => store.read(oid), ref: (name) => snapshot.get(name) };
   const fresh: [string, unknown][] = [];
   const unreadable: string[] = [];
@@ -114,7 +119,7 @@ function readSessions(store: Store, snapshot: RefSnapshot, ids: string[]) {
     try {
       fresh.push(
         ...rowsOf(
-          listingOf(reader, transcriptAt(reader, id, head, pending)),
+          listingOf(reader, transcriptAt(reader, id, head, pending), home),
           refsOf(head, pending),
         ),
       );

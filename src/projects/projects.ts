@@ -69,6 +69,11 @@ export class Projects {
     return explaining(folder, () => this.#placeAbsent(registry, recordedPath(folder)));
   }
 
+  /** Whether this machine has registered the checkout with this id. */
+  knows(checkout: string): boolean {
+    return new Registry(this.#store).get("checkouts", checkout) !== undefined;
+  }
+
   /** The project that `id` was merged into, else `id`. */
   current(id: string, reader: RefReader = this.#store): string {
     return new Registry(reader).current(id);

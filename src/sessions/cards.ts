@@ -8,6 +8,7 @@ import { treeOf } from "../store/branch.ts";
 import type { Draft, RefReader } from "../store/draft.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
 import { changedPaths } from "../store/objects/tree.ts";
+import type { EventMark } from "./log/branch.ts";
 import type { SessionState } from "./state.ts";
 
 export interface Card {
@@ -15,6 +16,8 @@ export interface Card {
   removed?: boolean;
   /** Dreams have read the turns that settled up to this seq. */
   dreamed?: number;
+  /** The event at that seq, and at the marks of other machines' lines, which `dreamed` may be of. */
+  dreamed_to?: EventMark[];
 }
 
 type Subject = Pick<SessionState, "id" | "project">;

@@ -46,13 +46,14 @@ export async function findByName(index: SessionIndex, name: string, projects: re
     .filter(({ summary }) => !summary.removed)
     .filter(({ summary }) => [summary.label, summary.handle, summary.id].includes(name));
   const labelled = matches.filter(({ summary }) => summary.label === name);
-  return only(name, labelled.length > 0 ? labelled : matches);
+  return only(name, oursFirst(labelled.length > 0 ? labelled : matches));
 }
 
 /** The session of `projects`, not removed, that was made with `key`. */
 export async function findByKey(index: SessionIndex, key: string, projects: readonly string[]) {
   const listings = (await index.named(key)).filter(within(projects));
-  return listings.find((listing) => listing.key === key && !listing.summary.removed)?.summary.id;
+  const matches = listings.filter((listing) => listing.key === key && !listing.summary.removed);
+  return oursFirst(matches)[0]?.summary.id;
 }
 
 /** The latest session that a person or a script drove in `checkout`, or else in `projects`. */
@@ -69,7 +70,8 @@ export async function findLatest(
     return listing.checkout === checkout;
   };
   const [here] = await index.recent(projects, accept, 1);
-  const latest = here ?? elsewhere;
+  const found = here ?? elsewhere;
+  const latest = found?.isForeign ? await ourLineOf(index, projects, found) : found;
   const rival = index.unreadable.find((id) => lastActive(store, id) >= (latest?.order ?? 0));
   if (rival) {
     throw new ReverieError("DAMAGED", `The latest session may be ${rival}, which is damaged.`, {
@@ -86,6 +88,20 @@ export function noSuchSession(selector: string): ReverieError {
   return new ReverieError("NOT_FOUND", `No session matches ${quote(selector)}.`, {
     hint: "`reverie sessions` lists this project's; add --all for every project's.",
   });
+}
+
+/** Where a sync made two forks of a session, and `theirs` is another machine's, this machine's. */
+async function ourLineOf(index: SessionIndex, projects: readonly string[], theirs: Listing) {
+  const isOurs: Test = ({ isForeign, driven, summary }) => !isForeign && driven && !summary.removed;
+  const [ours] = await index.recent(projects, isOurs, 1);
+  const kinOf = ({ summary }: Listing) => [summary.id, summary.forked_from?.session ?? summary.id];
+  return ours && kinOf(ours).some((id) => kinOf(theirs).includes(id)) ? ours : theirs;
+}
+
+/** Two machines may each have made a session by one name. Each then goes on with its own. */
+function oursFirst(matches: Listing[]): Listing[] {
+  const ours = matches.filter(({ isForeign }) => !isForeign);
+  return ours.length > 0 ? ours : matches;
 }
 
 /** A time that the session was not active after, judged by its last commit alone. */

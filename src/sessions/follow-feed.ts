@@ -1,8 +1,12 @@
 import { hash } from "node:crypto";
+import { hasCode } from "../base/errors.ts";
+import { sharedFirstParent } from "../store/objects/commit.ts";
+import type { Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
 import type { SessionEvent } from "./events.ts";
 import { publicEvents } from "./export/public-events.ts";
 import { noSuchSession } from "./finder.ts";
+import { readNode } from "./log/branch.ts";
 import { awaitsSource, readPending } from "./log/pending.ts";
 import { readTranscript, transcriptAt } from "./lookup.ts";
 import { PENDING_REFS, SESSION_REFS } from "./names.ts";
@@ -37,6 +41,8 @@ export class Feed {
   needsDriver = false;
   readonly #store: Store;
   #heads = "";
+  /** The branch as of the last refresh. */
+  #head: Oid | undefined;
   #recent: Change[] = [];
   #provisional: Provisional | undefined;
   /** Shared by the followers that are far behind, for as long as one of them is reading it. */
@@ -59,7 +65,8 @@ export class Feed {
 
     const settled = transcriptAt(this.#store, this.id, head, undefined);
     const settledEnd = lastSeqOf(settled);
-    const certain = this.#provisional?.after ?? this.end;
+    const shared = this.#sharedWith(head);
+    const certain = Math.min(this.#provisional?.after ?? this.end, shared);
     const pending = link ? readPending(this.#store, link, certain) : undefined;
     const unsettled = pending?.events.map((event) => withNode(event, undefined)) ?? [];
     const end = unsettled.at(-1)?.seq ?? settledEnd;
@@ -68,7 +75,7 @@ export class Feed {
       yield* unsettled.filter(({ seq }) => seq > after);
     }
 
-    const standing = Math.min(end, this.#lastUnchanged(eventsAfter(certain)));
+    const standing = Math.min(end, shared, this.#lastUnchanged(eventsAfter(certain)));
     const after = Math.max(standing, end - MOST_EVENTS_AT_ONCE);
     if (after !== this.end) this.#recent = [];
     if (standing < this.end) this.#snapshot = undefined;
@@ -78,6 +85,7 @@ export class Feed {
     this.#provisional = isImported ? provisional(settledEnd, unsettled) : undefined;
     this.needsDriver = pending !== undefined && !isImported;
     this.#heads = heads;
+    this.#head = head;
     this.end = end;
     return standing;
   }
@@ -98,6 +106,21 @@ export class Feed {
       this.#snapshot = { transcript: new WeakRef(transcript), through };
     }
     return { events: publicEvents(upTo(through, transcript.events({ after }))), through };
+  }
+
+  /** If a sync has put another machine's line on the branch, the last seq that the two share. */
+  #sharedWith(head: Oid): number {
+    const former = this.#head;
+    if (!former || former === head) return Infinity;
+    try {
+      const base = sharedFirstParent(this.#store, head, former);
+      if (base === former) return Infinity;
+      return base ? readNode(this.#store, base).seq : 0;
+    } catch (error) {
+      // A purge has rewritten the branch, and dropped the former commits.
+      if (hasCode(error, "DAMAGED")) return 0;
+      throw error;
+    }
   }
 
   /** `events` are those that now stand where the provisional ones did, and any later ones. */

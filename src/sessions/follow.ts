@@ -9,8 +9,8 @@ export interface FollowOptions {
   /** Aborting it ends the iteration, without an error. */
   signal?: AbortSignal | undefined;
   /**
-   * Called if an import has replaced events that were given already, which can happen only to an
-   * imported turn that is pending. Those after seq `after` are void, and the events go on from
+   * Called if events that were given already have been replaced: those of a pending imported turn,
+   * or of a line that a sync made a fork. Those after seq `after` are void, and the events go on from
    * there. Without it, that ends the iteration with `CONFLICT`.
    */
   onRewrite?: ((after: number) => void) | undefined;
@@ -127,10 +127,14 @@ export class Follower {
     if (this.#lastGiven <= after) return;
     this.#lastGiven = after;
     if (!this.#options.onRewrite) {
-      throw new ReverieError("CONFLICT", `An import replaced the events after seq ${after}.`, {
-        hint: "Discard those, and follow the session again from that seq.",
-        details: { after },
-      });
+      throw new ReverieError(
+        "CONFLICT",
+        `An import or a sync replaced the events after seq ${after}.`,
+        {
+          hint: "Discard those, and follow the session again from that seq.",
+          details: { after },
+        },
+      );
     }
     this.#options.onRewrite(after);
   }

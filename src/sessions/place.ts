@@ -9,17 +9,20 @@ export function placeOf({ cwd, project, checkout, subfolder }: Workplace): Place
 
 /**
  * Where a resumed session works: in its recorded folder or, if that is gone or now belongs to
- * another project, in the same subfolder of the checkout that holds `here`.
+ * another project, in the same subfolder of the checkout that holds `here`. A checkout that only
+ * another machine has used gives way to that one too, even if its path exists here.
  */
 export async function restorePlace(
   projects: Projects,
   recorded: Place,
   here: string,
 ): Promise<Place> {
-  const isStillThere =
-    isFolder(recorded.cwd) &&
-    projects.locate(recorded.cwd).project === projects.current(recorded.project);
-  if (isStillThere) return placeOf(await projects.register(recorded.cwd));
+  const project = projects.current(recorded.project);
+  const there = isFolder(recorded.cwd) ? projects.locate(recorded.cwd) : undefined;
+  const isUsable =
+    there?.project === project &&
+    (projects.knows(there.checkout) || projects.locate(here).project !== project);
+  if (isUsable) return placeOf(await projects.register(recorded.cwd));
 
   const { root } = await projects.register(here);
   const same = join(root, recorded.subfolder);

@@ -1,6 +1,7 @@
 import type { Mode } from "../memory/parts/modes.ts";
 import type { RefReader } from "../store/draft.ts";
 import { readCard } from "./cards.ts";
+import { readCounter } from "./counter.ts";
 import type { Settings, Usage } from "./events.ts";
 import type { ForkOrigin, Source } from "./state.ts";
 import type { Transcript } from "./transcript.ts";
@@ -37,11 +38,18 @@ export interface Listing {
   driven: boolean;
   checkout: string;
   key: string | null;
+  /** Whether another machine wrote to it last. */
+  isForeign: boolean;
   /** The project that it began in and, if it has moved to another, that one too. */
   projects: string[];
 }
 
-export function listingOf(reader: RefReader, transcript: Transcript): Listing {
+/** `home` is this store's, which a caller with many sessions reads once. */
+export function listingOf(
+  reader: RefReader,
+  transcript: Transcript,
+  home = readCounter(reader)?.home,
+): Listing {
   const { state, headNode } = transcript;
   const { id, handle, mode, source, project, parent, forked_from, created_at, place } = state;
   const { usage, updated_at, order, driven } = state.progress;
@@ -71,6 +79,7 @@ export function listingOf(reader: RefReader, transcript: Transcript): Listing {
     driven,
     checkout: place.checkout,
     key: state.key,
+    isForeign: !transcript.pending && state.home !== null && state.home !== home,
     projects: [...new Set([project, place.project])],
   };
 }

@@ -46,6 +46,19 @@ export function chunksOf(reader: ObjectReader, { tree, state }: Tip): Chunks {
   return new Chunks(reader, tree, state.progress.chunks);
 }
 
+/** Names an event so that another line's event at the same seq is not taken for it. */
+export type EventMark = [seq: number, at: string];
+
+/** Of the settled event at `seq`, if there is one. */
+export function markAt(reader: ObjectReader, tip: Tip, seq: number): EventMark | undefined {
+  const [event] = chunksOf(reader, tip).from(seq);
+  return event?.seq === seq ? [seq, event.at] : undefined;
+}
+
+export function holdsMark(reader: ObjectReader, tip: Tip, [seq, at]: EventMark): boolean {
+  return markAt(reader, tip, seq)?.[1] === at;
+}
+
 /** Newest first. A fork's nodes go on into those of the session that it came from. */
 export function* nodesOf(reader: ObjectReader, head: Oid | undefined): Generator<Node> {
   for (let oid = head; oid;) {

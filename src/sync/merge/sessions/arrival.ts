@@ -48,7 +48,8 @@ export class Arrival {
     } catch (error) {
       // A `TypeError` comes of an event that lacks the fields of its type.
       if (!hasCode(error, "DAMAGED") && !(error instanceof TypeError)) throw error;
-      this.refused.push({ ref, reason: messageOf(error) });
+      const cause = messageOf(error).replace(/^The store is damaged: /, "");
+      this.refused.push({ ref, reason: `It is refused: ${cause}` });
       return;
     }
     if ([...attempt.lines.keys()].some((moved) => this.#busy.has(moved))) this.deferred.push(ref);

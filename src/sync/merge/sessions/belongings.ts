@@ -2,13 +2,13 @@
 
 import { basename } from "node:path/posix";
 import { addToInbox, readInbox, removeFromInbox } from "../../../sessions/inbox.ts";
-import { readTip } from "../../../sessions/log/branch.ts";
+import { readNode } from "../../../sessions/log/branch.ts";
 import { toEntry } from "../../../sessions/log/entries.ts";
 import { commitPending, readPending } from "../../../sessions/log/pending.ts";
 import { PENDING_REFS, SESSION_REFS } from "../../../sessions/names.ts";
 import { treeOf } from "../../../store/branch.ts";
 import type { Draft } from "../../../store/draft.ts";
-import { readCommit } from "../../../store/objects/commit.ts";
+import { readCommit, sharedFirstParent } from "../../../store/objects/commit.ts";
 import type { ObjectReader, Oid } from "../../../store/objects/object.ts";
 import { findPath } from "../../../store/objects/tree.ts";
 import { readReceipts, writeReceipt } from "../../../work/loops/jobs.ts";
@@ -85,9 +85,9 @@ function moveCheckpoints(draft: Draft, moves: readonly Move[], leaving: readonly
     set(to, arrivals.find(Boolean));
   }
   // The line that now has the id keeps those from before the two parted.
-  for (const { from, to } of leaving) {
-    const head = draft.ref(SESSION_REFS + from);
-    const parted = head && readTip(draft, head).state.parted;
-    if (parted && !draft.ref(CHECKPOINT_REFS + from)) inheritCheckpoints(draft, to, from, parted);
+  for (const { from, to, before } of leaving) {
+    const base = sharedFirstParent(draft, before, draft.ref(SESSION_REFS + from) ?? before);
+    if (base && !draft.ref(CHECKPOINT_REFS + from))
+      inheritCheckpoints(draft, to, from, readNode(draft, base).seq);
   }
 }

@@ -61,7 +61,8 @@ function changesAfter(reader: ObjectReader, tip: Oid, base: Oid | undefined) {
   for (const [oid, commit] of firstParents(reader, tip)) {
     if (oid === base) break;
     const { id, change, mirror } = stepOf(commit);
-    const shownAt = isObject(mirror) && typeof mirror.at === "string" ? mirror.at : undefined;
+    const [, at] = isObject(mirror) && Array.isArray(mirror.end) ? mirror.end : [];
+    const shownAt = typeof at === "string" ? at : undefined;
     if (id !== undefined || change !== undefined) changes.push({ oid, time: commit.time, shownAt });
   }
   return changes.reverse();
