@@ -322,7 +322,7 @@ test("nothing of another project leaves for a shared remote, or arrives from one
   expect(a.world.takeWarnings()).toEqual([wanderer, fork].map((id) => expect.stringContaining(id)));
   const { added, refused } = await b.pull(a, scope, a.offered());
   expect(added).toEqual(offered);
-  expect(refused.map(({ ref }) => ref)).toEqual(barred);
+  expect(refused.map(({ ref }) => ref)).toEqual(barred.sort());
 });
 
 describe("a thread", () => {
