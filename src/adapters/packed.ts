@@ -1,6 +1,6 @@
 /** JSON text as a thread keeps it: byte for byte, with each long string in a blob of its own. */
 
-import { readAs, type ObjectReader, type ObjectWriter, type Oid } from "../store/objects/object.ts";
+import { checkHostable, readAs, type ObjectReader, type ObjectWriter, type Oid } from "../store/objects/object.ts";
 
 /** Text, the id of a blob, text, and so on. */
 export type Packed = string[];
@@ -33,7 +33,7 @@ export class Packer {
       if (end - start > LONGEST_UNSHARED / 3) {
         const line = Buffer.from(`${json.slice(start, end)}\n`);
         if (line.length > LONGEST_UNSHARED) {
-          const blob = this.#writer.write("blob", line);
+          const blob = this.#writer.write("blob", checkHostable(line, "One string of a thread"));
           this.blobs.add(blob);
           parts.push(json.slice(taken, start), blob);
           taken = end;

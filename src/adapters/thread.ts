@@ -10,7 +10,7 @@ import { LABEL_LIMIT, NO_SETTINGS } from "../sessions/state.ts";
 import type { Draft, RefReader } from "../store/draft.ts";
 import { firstParents, writeCommit } from "../store/objects/commit.ts";
 import { parseStored } from "../store/objects/json.ts";
-import type { Oid } from "../store/objects/object.ts";
+import { checkHostable, type Oid } from "../store/objects/object.ts";
 import { editTree } from "../store/objects/tree.ts";
 import type { Host } from "./host.ts";
 import { Mirror, type Conversation, type MirrorChange } from "./mirror.ts";
@@ -169,7 +169,7 @@ export class Thread<S extends State<Change>, Change> {
       time: this.#host.store.now(),
       subject,
       trailers: { Framework: this.#host.framework },
-      attachment: [Buffer.from(`${JSON.stringify(step)}\n`)],
+      attachment: [checkHostable(Buffer.from(`${JSON.stringify(step)}\n`), "One step of a thread")],
     });
     draft.update(this.#ref, { from: this.#head, to: commit });
   }

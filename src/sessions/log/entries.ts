@@ -3,6 +3,7 @@
 import { ReverieError } from "../../base/errors.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
 import {
+  checkHostable,
   readAs,
   type ObjectReader,
   type ObjectWriter,
@@ -34,6 +35,7 @@ const LONGEST_INLINE = { line: 64 << 10, payload: 32 << 10 };
 /** Far below what git hosts accept in one file. */
 const LARGEST_BLOB = 8 << 20;
 const LARGEST_EVENT = 128e6;
+const INLINE = "One event, not counting large payloads,";
 
 export function toEntry(writer: ObjectWriter, event: LoggedEvent, longest = LONGEST_INLINE): Entry {
   const content = "content" in event ? event.content : [];
@@ -45,10 +47,10 @@ export function toEntry(writer: ObjectWriter, event: LoggedEvent, longest = LONG
   }
   const whole = text && Buffer.from(text);
   if (whole && (whole.length <= longest.line || content.length === 0))
-    return { event, line: whole, blobs: [] };
+    return { event, line: checkHostable(whole, INLINE), blobs: [] };
 
   const stored = content.map((block) => storeBlock(writer, block, longest.payload));
-  const line = Buffer.from(jsonLine({ ...event, content: stored }));
+  const line = checkHostable(Buffer.from(jsonLine({ ...event, content: stored })), INLINE);
   return { event, line, blobs: stored.flatMap((block) => block.blobs ?? []) };
 }
 
