@@ -26,6 +26,7 @@ const KINDS = {
   READ_ONLY: "failure",
   IO: "failure",
   PROVIDER: "failure",
+  REMOTE: "failure",
   CONTEXT_OVERFLOW: "failure",
   INTERNAL: "failure",
 
