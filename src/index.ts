@@ -103,6 +103,8 @@ export type { Activity } from "./work/tasks/activity.ts";
 export type { RenumberedTask } from "./work/tasks/project-merge.ts";
 export type { Task, TaskId, TaskStatus } from "./work/tasks/task.ts";
 export type { NewTask, TaskChanges, Tasks } from "./work/tasks/tasks.ts";
+export type { Leaving, SyncOptions, SyncProgress, SyncReport } from "./sync/options.ts";
+export type { Remote } from "./sync/remotes.ts";
 export type { Worktree } from "./workspace/worktrees.ts";
 export type { Project, Workplace } from "./projects/projects.ts";
 

@@ -21,6 +21,7 @@ import { searchCommand } from "./commands/search.ts";
 import { messageCommands } from "./commands/send.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { sessionCommands } from "./commands/sessions.ts";
+import { syncCommands } from "./commands/sync.ts";
 import { taskCommands } from "./commands/tasks.ts";
 import { watchCommand } from "./commands/watch.ts";
 import { LoggedOutput } from "./diagnostics.ts";
@@ -51,6 +52,7 @@ const COMMANDS: [Command, ...Command[]] = [
   ...taskCommands,
   ...messageCommands,
   ...projectCommands,
+  ...syncCommands,
   ...configCommands,
   completionCommand,
 ];

@@ -18,11 +18,11 @@ export function writeMeta(writer: ObjectWriter): Oid {
   return writeCommit(writer, { tree, parents: [], time: 0, subject, trailers: {} });
 }
 
-export function checkFormat(reader: ObjectReader, meta: Oid): void {
+export function checkFormat(reader: ObjectReader, meta: Oid, what = "store"): void {
   const file = readPath(reader, readCommit(reader, meta).tree, FORMAT_FILE);
   const { format } = (file ? parseStored(file) : {}) as { format?: unknown };
   if (typeof format !== "number") throw damaged("the meta branch states no format");
-  if (format > FORMAT_VERSION) throw tooNew("store", format, FORMAT_VERSION);
+  if (format > FORMAT_VERSION) throw tooNew(what, format, FORMAT_VERSION);
 }
 
 export function tooNew(what: string, found: number, supported: number): ReverieError {

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { explainSystemError, ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
 import { BlobPacker } from "./blob-packer.ts";
@@ -11,6 +12,7 @@ import { layoutOf, type Layout } from "./layout.ts";
 import type { GitObject, ObjectReader, Oid } from "./objects/object.ts";
 import type { PackedObject } from "./packs/pack-reader.ts";
 import type { PackRequest } from "./packs/pack-stream.ts";
+import type { Quarantine } from "./packs/quarantine.ts";
 import type { RefSnapshot } from "./refs/ref-snapshot.ts";
 import type { StoredObject } from "./sweep/every-object.ts";
 import { sweptMeanwhile } from "./sweep/notice.ts";
@@ -192,6 +194,36 @@ export class Store implements RefReader {
     // There is nothing to sweep yet, and work that writes nothing must create nothing.
     if (!this.exists) return work();
     return this.withLock("sweep", work, { ...BESIDE_SWEEPS, signal });
+  }
+
+  /**
+   * Lends `work` a place for packs from `source`, and then deletes it. `admit` moves them into the
+   * store, durably. Call it within {@link withoutSweep}.
+   */
+  async quarantine<T>(
+    source: string,
+    work: (quarantine: Quarantine, admit: () => Promise<void>) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const { Quarantine } = await import("./packs/quarantine.ts");
+    const { objectFiles } = this.#view;
+    const lend = async () => {
+      const quarantine = new Quarantine(this.#disk, join(this.#layout.scratch, "receive"), this, source);
+      const admit = async () => {
+        if (quarantine.isEmpty) return;
+        // A fold does not look inside packs, so what these build on must leave the journal first.
+        await this.transact(() => {});
+        await this.fold();
+        quarantine.moveTo(objectFiles.packFolder);
+        objectFiles.rescan();
+      };
+      try {
+        return await work(quarantine, admit);
+      } finally {
+        quarantine.discard();
+      }
+    };
+    return this.withLock("receive", lend, { patienceMs: SWEEP_PATIENCE_MS, signal });
   }
 
   /** Every copy of every object in the journal, loose files and packs, each checked. */

@@ -1,0 +1,219 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode, ReverieError } from "../base/errors.ts";
+import type { Holdings } from "../purge/holdings.ts";
+import { META_REF } from "../store/format.ts";
+import { firstParents } from "../store/objects/commit.ts";
+import type { Oid } from "../store/objects/object.ts";
+import { inCommon, lacking } from "./fetch.ts";
+import { describeLeaving } from "./leaving.ts";
+import { contains } from "./merge/ancestry.ts";
+import { branchName, emptyReport, type MergeReport } from "./merge/report.ts";
+import { offered, wanted, type Scope } from "./merge/scope.ts";
+import type { SyncOptions, SyncReport } from "./options.ts";
+import { push } from "./push.ts";
+import { receive, type AddPack, type Receipt } from "./receive.ts";
+import { rememberRemote, type Remote } from "./remotes.ts";
+import { branchesOf, SHARED_REF } from "./survey.ts";
+import type { Connection } from "./wire/connection.ts";
+import { fetchPack, withExchange, type RefUpdate } from "./wire/protocol.ts";
+
+const MOST_ATTEMPTS = 6;
+const PAUSE_MS = 100;
+
+/** One sync with one remote. */
+export class RemoteSync {
+  readonly #holdings: Holdings;
+  readonly #remote: Remote;
+  readonly #scope: Scope;
+  readonly #connection: Connection;
+  readonly #options: SyncOptions & { signal: AbortSignal };
+  readonly #report: SyncReport;
+  /** The remote's branches when it was last asked. */
+  #advertised = new Map<string, Oid>();
+
+  constructor(
+    holdings: Holdings,
+    remote: Remote,
+    connection: Connection,
+    options: SyncOptions & { signal: AbortSignal },
+  ) {
+    this.#holdings = holdings;
+    this.#remote = remote;
+    this.#scope = { projects: remote.projects };
+    this.#connection = connection;
+    this.#options = options;
+    this.#report = {
+      remote: remote.address,
+      projects: remote.projects,
+      fetched: { branches: [], bytes: 0 },
+      merge: emptyReport(),
+      purges_applied: 0,
+      pushed: { branches: [], forced: [], bytes: 0 },
+      held_back: [],
+    };
+  }
+
+  /** Fetches, merges and pushes, and starts again if someone else pushed in between. */
+  async run(): Promise<SyncReport> {
+    const { signal } = this.#options;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await this.#push(await this.#pull());
+        return this.#report;
+      } catch (error) {
+        if (!hasCode(error, "CONFLICT") || attempt === MOST_ATTEMPTS) throw error;
+        await sleep(Math.random() * PAUSE_MS * 2 ** (attempt - 1), undefined, { signal });
+      }
+    }
+  }
+
+  /** Goes by the lists of branches alone, and writes nothing. */
+  async foresee(): Promise<SyncReport> {
+    const holdings = this.#holdings;
+    const theirs = await withExchange(this.#connection, "git-upload-pack", ({ refs }) =>
+      Promise.resolve(this.#survey(refs)),
+    );
+    const wants = lacking(holdings.store, theirs);
+    const here = new Map([...theirs].filter(([name]) => !wants.has(name)));
+    const updates = [...offered(holdings, this.#scope, here)].flatMap(([name, to]) =>
+      to && !wants.has(name) ? { name, from: here.get(name), to } : [],
+    );
+    this.#report.fetched.branches = [...wants.keys()].map(branchName);
+    return { ...this.#report, leaving: describeLeaving(holdings, this.#remote, updates) };
+  }
+
+  #survey(refs: ReadonlyMap<string, Oid>): Map<string, Oid> {
+    this.#advertised = branchesOf(this.#remote, refs);
+    return wanted(this.#holdings, this.#scope, this.#advertised);
+  }
+
+  async #pull(): Promise<Receipt> {
+    const { store } = this.#holdings;
+    const { signal, confirmPurge, onProgress } = this.#options;
+    const receipt = await receive(this.#holdings, (add) => this.#fetch(add), {
+      source: this.#remote.address,
+      scope: this.#scope,
+      confirmPurge,
+      signal,
+      onProgress: (done, total) => onProgress?.({ phase: "checking", done, total }),
+    });
+    await rememberRemote(store, this.#remote);
+    this.#report.merge = combined(this.#report.merge, receipt.merge);
+    this.#report.purges_applied += receipt.purgesApplied;
+    if (this.#scope.projects && this.#advertised.has("refs/heads/memory/user")) {
+      store.warn({
+        message: `${this.#remote.address} holds a whole store, with someone's own memory.`,
+        hint: "A limit to projects takes nothing off it. Use a new repository to share a project.",
+      });
+    }
+    return receipt;
+  }
+
+  #fetch(add: AddPack): Promise<Map<string, Oid>> {
+    const { store } = this.#holdings;
+    const { fetched } = this.#report;
+    const { onProgress } = this.#options;
+    async function* counted(chunks: AsyncIterable<Buffer>) {
+      for await (const chunk of chunks) {
+        onProgress?.({ phase: "fetching", done: (fetched.bytes += chunk.length), total: null });
+        yield chunk;
+      }
+    }
+    return withExchange(this.#connection, "git-upload-pack", async (exchange) => {
+      const theirs = this.#survey(exchange.refs);
+      const wants = lacking(store, theirs);
+      if (wants.size === 0) return theirs;
+      const haves = inCommon(store, theirs, wants);
+      await add(counted(fetchPack(this.#connection, exchange, new Set(wants.values()), haves)));
+      fetched.branches = union(fetched.branches, [...wants.keys()].map(branchName));
+      return theirs;
+    });
+  }
+
+  async #push(receipt: Receipt): Promise<void> {
+    const { store } = this.#holdings;
+    const { signal, pushBytes, onProgress } = this.#options;
+    const updates = this.#updatesAfter(receipt);
+    if (updates.length === 0) return;
+    await this.#getApproval(updates);
+
+    const { pushed } = this.#report;
+    const known = new Map([...receipt.tips].filter(([name]) => !receipt.stale.has(name)));
+    const sent = new Set<string>();
+    const progress = () => onProgress?.({ phase: "pushing", done: sent.size, total: updates.length });
+    const onPushed = (done: readonly RefUpdate[], bytes: number) => {
+      const names = (some: readonly RefUpdate[]) => some.map(({ name }) => branchName(name));
+      for (const { name } of done) sent.add(name);
+      pushed.branches = union(pushed.branches, names(done));
+      pushed.forced = union(pushed.forced, names(done.filter(({ isForced }) => isForced)));
+      pushed.bytes += bytes;
+      progress();
+    };
+    progress();
+    await store.withoutSweep(() => {
+      // A purge may have run while the question waited.
+      const { meta } = receipt;
+      if (store.ref(META_REF) !== meta) throw purgedMeanwhile();
+      return push(store, this.#connection, updates, { known, pushBytes, signal, onPushed });
+    }, signal);
+  }
+
+  #updatesAfter({ tips, stale }: Receipt): RefUpdate[] {
+    const { store } = this.#holdings;
+    const offers = offered(this.#holdings, this.#scope, tips);
+    const updates: RefUpdate[] = [];
+    for (const [name, to] of offers) {
+      const from = this.#advertised.get(name);
+      if (stale.has(name) || from === (to ?? undefined)) continue;
+      // The remote would not stop a push that drops history, so this must.
+      if (from && (!tips.has(name) || (to && !contains(store, to, from)))) continue;
+      updates.push({ name, from, to: to ?? undefined });
+    }
+
+    const { publishPurge } = this.#options;
+    this.#report.held_back = publishPurge ? [] : [...stale].map(branchName).sort();
+    for (const name of publishPurge ? stale : []) {
+      const to = offers.has(name) ? (offers.get(name) ?? undefined) : tips.get(name);
+      updates.push({ name, from: this.#advertised.get(name), to, isForced: true });
+    }
+
+    const isUnused = [...this.#advertised.keys()].every((name) => name === META_REF);
+    if (this.#scope.projects && isUnused) {
+      const [first] = [...firstParents(store, store.ref(META_REF))].at(-1) ?? [];
+      updates.push({ name: SHARED_REF, from: undefined, to: first });
+    }
+    return updates;
+  }
+
+  async #getApproval(updates: readonly RefUpdate[]): Promise<void> {
+    if (this.#remote.approved) return;
+    const leaving = describeLeaving(this.#holdings, this.#remote, updates);
+    if (!(await this.#options.confirm?.(leaving))) {
+      throw new ReverieError("BLOCKED", `Nothing was pushed to ${this.#remote.address}.`, {
+        hint: "The first push needs your consent: answer the question, or add --yes. What was fetched is merged.",
+        details: { leaving },
+      });
+    }
+    this.#remote.approved = true;
+    await rememberRemote(this.#holdings.store, this.#remote);
+  }
+}
+
+function union(a: readonly string[], b: readonly string[]): string[] {
+  return [...new Set([...a, ...b])];
+}
+
+/** What two rounds did. Only the later one knows what is still deferred. */
+function combined(earlier: MergeReport, later: MergeReport): MergeReport {
+  const lists = Object.entries(later).map(([key, list]: [string, unknown[]]) => [
+    key,
+    key === "deferred" ? list : [...new Set([...earlier[key as keyof MergeReport], ...list])],
+  ]);
+  return Object.fromEntries(lists) as MergeReport;
+}
+
+function purgedMeanwhile(): ReverieError {
+  return new ReverieError("CONFLICT", "A purge changed the store during the sync.", {
+    hint: "Run the sync again.",
+  });
+}
