@@ -223,7 +223,7 @@ export class Store implements RefReader {
         quarantine.discard();
       }
     };
-    return this.withLock("receive", lend, { patienceMs: SWEEP_PATIENCE_MS, signal });
+    return this.withLock("receive", lend, { signal });
   }
 
   /** Every copy of every object in the journal, loose files and packs, each checked. */

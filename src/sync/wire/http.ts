@@ -19,8 +19,8 @@ import { FLUSH } from "./packets.ts";
 const MOST_REDIRECTS = 5;
 const LONGEST_ADVERTISEMENT = 256 << 20;
 const LONGEST_EXPLANATION = 4096;
-/** Hosts choose the protocol by this. */
-const USER_AGENT = "git/reverie";
+/** Hosts choose the protocol by the agent. Packs are compressed already. */
+const HEADERS = { "user-agent": "git/reverie", "accept-encoding": "identity" };
 
 export class HttpConnection implements Connection {
   readonly name: string;
@@ -98,7 +98,7 @@ export class HttpConnection implements Connection {
     const response = await request({
       url: this.#base + path,
       method: body ? "POST" : "GET",
-      headers: { "user-agent": USER_AGENT, ...headers, ...authorization },
+      headers: { ...HEADERS, ...headers, ...authorization },
       body: body as never,
       signal,
       fetchOptions: { followRedirects: false, timeout: patienceMs },
@@ -174,8 +174,9 @@ export class HttpConnection implements Connection {
   async *#chunks({ body }: GitHttpResponse): AsyncGenerator<Buffer> {
     let heardAt = performance.now();
     try {
-      for await (const chunk of body ?? []) {
-        yield chunk as Buffer;
+      // Its iterator cannot be left early by `for await`.
+      for (let next = await body?.next(); next && !next.done; next = await body?.next()) {
+        yield next.value as Buffer;
         heardAt = performance.now();
       }
     } catch {
@@ -183,6 +184,8 @@ export class HttpConnection implements Connection {
       if (performance.now() - heardAt > this.#reach.patienceMs * 0.9)
         throw stalled(this.name, this.#reach);
       throw remoteFailure(`The connection to ${this.name} was dropped`);
+    } finally {
+      await body?.return?.();
     }
   }
 
