@@ -12,42 +12,58 @@ export interface BlamedLine {
   revision: Revision;
 }
 
-export function blame(reader: ObjectReader, branch: Branch, note: Note): BlamedLine[] {
-  let blamed: BlamedLine[] = [];
-  for (const { revision, content } of versionsOf(reader, branch, note).reverse()) {
-    const kept = [...blamed];
-    blamed = diffArrays(
-      blamed.map(({ line }) => line),
-      content.split("\n"),
-    ).flatMap(({ added, removed, value }) => {
-      if (added) return value.map((line) => ({ line, revision }));
-      const same = kept.splice(0, value.length);
-      return removed ? [] : same;
-    });
+/** For each line not yet accounted for, from its place in one wording to its place in the note. */
+type Trail = Map<number, number>;
+
+/** Each revision hands the lines that a parent had on to that parent, and answers for the rest. */
+export function blame(reader: ObjectReader, { head, scope }: Branch, note: Note): BlamedLine[] {
+  const contentAt = (commit: Oid | undefined) =>
+    versionIn(reader, treeOf(reader, commit), note)?.content;
+  const lines = note.content.split("\n");
+  const blamed: BlamedLine[] = [];
+  const trail: Trail = new Map(lines.map((_, place) => [place, place]));
+  const open = head ? [{ commit: head, content: note.content, trail }] : [];
+
+  for (let next = open.pop(); next; next = open.pop()) {
+    const { commit, content, trail } = next;
+    const revision = readRevision(reader, commit, scope);
+    const { kind, parents, reverts } = revision;
+    // A merge that only passed the note on is not its author.
+    const unchanged =
+      revision.note && revision.note !== note.id
+        ? parents[0]
+        : parents.find((parent) => contentAt(parent) === content);
+    if (unchanged) {
+      open.push({ commit: unchanged, content, trail });
+      continue;
+    }
+    let sources = kind === "sync" || kind === "link" ? parents : parents.slice(0, 1);
+    // A note that a revert brought back was written before it was taken out.
+    if (reverts && contentAt(parents[0]) === undefined)
+      sources = readRevision(reader, reverts, scope).parents.slice(0, 1);
+    for (const source of sources) {
+      const earlier = contentAt(source);
+      if (earlier === undefined) continue;
+      const inherited = takeShared(trail, earlier, content);
+      if (inherited.size > 0) open.push({ commit: source, content: earlier, trail: inherited });
+    }
+    for (const place of trail.values()) blamed[place] = { line: lines[place] ?? "", revision };
   }
   return blamed;
 }
 
-/** Each wording that the note has had, newest first. */
-function versionsOf(reader: ObjectReader, { head, scope }: Branch, subject: Note) {
-  const contentAt = (commit: Oid | undefined) =>
-    versionIn(reader, treeOf(reader, commit), subject)?.content;
-  const versions: { revision: Revision; content: string }[] = [];
-  let [commit, content] = [head, contentAt(head)];
-  while (commit && content !== undefined) {
-    const revision = readRevision(reader, commit, scope);
-    const { parents, note, reverts } = revision;
-    // A merge that only passed the note on is not its author.
-    const unchanged =
-      note && note !== subject.id
-        ? parents[0]
-        : parents.find((parent) => contentAt(parent) === content);
-    if (!unchanged) versions.push({ revision, content });
-    commit = unchanged ?? parents[0];
-    // A note that a revert brought back was written before it was taken out.
-    if (!unchanged && reverts && contentAt(commit) === undefined)
-      commit = readRevision(reader, reverts, scope).parents[0];
-    if (!unchanged) content = contentAt(commit);
+/** Takes out of `trail` the lines of `later` that `earlier` has, and gives their trail there. */
+function takeShared(trail: Trail, earlier: string, later: string): Trail {
+  const shared: Trail = new Map();
+  let [from, to] = [0, 0];
+  for (const { added, removed, value } of diffArrays(earlier.split("\n"), later.split("\n"))) {
+    for (let step = 0; !added && !removed && step < value.length; step++) {
+      const place = trail.get(to + step);
+      if (place !== undefined) shared.set(from + step, place);
+      trail.delete(to + step);
+    }
+    if (!added) from += value.length;
+    if (!removed) to += value.length;
   }
-  return versions;
+  return shared;
 }

@@ -20,7 +20,7 @@ export interface HistoryFilter {
 
 /** As in git, so that a stray digit never names a revision. */
 const SHORTEST_REVISION = 4;
-const REMOVING_KINDS: RevisionKind[] = ["forget", "revert", "retract", "approve", "undo-dream"];
+export const REMOVING_KINDS: readonly RevisionKind[] = ["forget", "revert", "retract", "approve", "undo-dream"];
 
 export function* filteredHistory(
   reader: ObjectReader,
@@ -89,8 +89,14 @@ export function* removedSince(
   }
 }
 
-function idsChangedBy(reader: ObjectReader, { revision, parents, note }: Revision): string[] {
-  return note ? [note] : changedIds(reader, treeOf(reader, parents[0]), treeOf(reader, revision));
+/** A sync changed only the notes that it took whole from neither side. */
+export function idsChangedBy(reader: ObjectReader, { revision, parents, note, kind }: Revision): string[] {
+  if (note) return [note];
+  const since = (parent: string | undefined) =>
+    changedIds(reader, treeOf(reader, parent), treeOf(reader, revision));
+  if (kind !== "sync" || !parents[1]) return since(parents[0]);
+  const others = new Set(since(parents[1]));
+  return since(parents[0]).filter((id) => others.has(id));
 }
 
 function findPastId(reader: ObjectReader, branches: Branch[], selector: string): string {

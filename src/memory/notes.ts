@@ -4,7 +4,6 @@ import { readAs, type ObjectReader, type Oid } from "../store/objects/object.ts"
 import { changedPaths, findPath, readPath, walkFiles } from "../store/objects/tree.ts";
 import {
   bareId,
-  decodeNote,
   FOLDERS,
   idInPath,
   ownerFolder,
@@ -13,6 +12,7 @@ import {
   type Note,
   type Owner,
 } from "./note.ts";
+import { soundNote } from "./soundness.ts";
 
 /** What became of one note. `null` is its absence. */
 export interface NoteChange {
@@ -92,7 +92,7 @@ export function changesBetween(
 
 function noteAt(reader: ObjectReader, tree: Oid | undefined, path: string): Note | null {
   const file = readPath(reader, tree, path);
-  return file ? decodeNote(file) : null;
+  return file ? soundNote(file) : null;
 }
 
 function* read(
@@ -102,6 +102,7 @@ function* read(
 ): Generator<Note> {
   for (const [path, blob] of files) {
     const id = idInPath(path);
-    if (id && bareId(id).startsWith(prefix)) yield decodeNote(readAs(reader, blob, "blob"));
+    const note = id && bareId(id).startsWith(prefix) && soundNote(readAs(reader, blob, "blob"));
+    if (note) yield note;
   }
 }

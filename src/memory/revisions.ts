@@ -15,6 +15,7 @@ export const REVISION_KINDS = [
   "revert",
   "retract",
   "link",
+  "sync",
   "enable",
   "disable",
   // A candidate's commit and its merge, and then a dream's.
@@ -59,6 +60,8 @@ export type Cause = Pick<Revision, "kind" | "summary"> &
     scope?: Scope;
     /** The commit on the user's branch that is made, and reverted, together with this one. */
     companion?: Oid | undefined;
+    /** For a candidate that a sync made, where it comes from. */
+    from?: string | undefined;
     attachment?: readonly Buffer[];
   };
 
@@ -78,7 +81,7 @@ export function commitRevision(draft: Draft, ref: string, change: NewRevision, t
 
 export function writeRevision(draft: Draft, change: NewRevision, time: number): Oid {
   const { tree, kind, summary, note, session, turn_id, reverts, dream } = change;
-  const { project, scope, companion, attachment } = change;
+  const { project, scope, companion, from, attachment } = change;
   const parents = change.parents.filter((parent) => parent !== undefined);
   const order = Math.max(
     Math.floor(time),
@@ -93,6 +96,7 @@ export function writeRevision(draft: Draft, change: NewRevision, time: number): 
     ...(dream && { Dream: dream }),
     ...(project && scope && { Project: project, Scope: scope }),
     ...(companion && { With: companion }),
+    ...(from && { From: from }),
     Order: String(order),
   };
   return writeCommit(draft, { tree, parents, time, subject: summary, trailers, attachment });
@@ -134,8 +138,12 @@ export function* revisionsFrom(
     const [first, side] = revision.parents;
     reach(next.scope, first);
     // A dream's or candidate's own commit follows its merge. Its base is behind the first parent.
-    if (revision.kind === "link") reach(next.scope, side);
-    else if (side && sides) yield readRevision(reader, side, next.scope);
+    if (revision.kind === "link" || revision.kind === "sync") reach(next.scope, side);
+    else if (side && sides && !seen.has(side)) {
+      // Two machines may each have merged it.
+      seen.add(side);
+      yield readRevision(reader, side, next.scope);
+    }
   }
 }
 

@@ -12,7 +12,7 @@ import { mergeNote, tryMerge } from "./merge.ts";
 import { SCOPES, type Note } from "./note.ts";
 import { everyNoteIn, subjectIn, type NoteChange } from "./notes.ts";
 import { sideBranches } from "./review/queue.ts";
-import { SIDE_REFS } from "./review/side-branch.ts";
+import { withdrawBranch } from "./review/verdicts.ts";
 import {
   commitRevision,
   companionOf,
@@ -33,6 +33,11 @@ export function revert(
   maxParts: number,
   time: number,
 ): Revision {
+  if (revision.kind === "sync") {
+    throw new ReverieError("INVALID_INPUT", "A sync only joins other revisions, and cannot be reverted.", {
+      hint: "Revert one of those. `reverie memory history` lists them.",
+    });
+  }
   const reverse = (target: Revision, companion?: Oid) => {
     // An undo also withdraws a dream's candidates, so it counts whether or not any file changes.
     const isUndo = target.kind === "undo-dream";
@@ -81,8 +86,7 @@ export async function retractEverywhere(
   if (!store.exists) return [];
   return store.transact((draft) => {
     also(draft);
-    for (const { id } of proposed)
-      draft.update(SIDE_REFS + id, { from: draft.ref(SIDE_REFS + id), to: undefined });
+    for (const { id } of proposed) withdrawBranch(draft, id, store.now());
     return branches.flatMap(({ scope, ref }) => {
       const head = draft.ref(ref);
       return retract(draft, { scope, ref, head, tree: treeOf(draft, head) }, session, store.now());

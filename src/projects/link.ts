@@ -13,10 +13,8 @@ export function linkCheckout(registry: Registry, root: string, target: string | 
   const merged = target === null ? undefined : stranded;
 
   unmerge(registry, project);
-  if (merged) {
-    registry.updateProject(merged, { mergedInto: project });
-    registry.updateProject(project, { includes: [...registry.project(project).includes, merged] });
-  } else if (stranded) {
+  if (merged) mergeInto(registry, merged, project);
+  else if (stranded) {
     registry.notices.push({
       message: `The earlier history of ${root} stays in ${describe(registry, stranded)}.`,
       hint: `Run \`reverie projects link ${stranded}\` there to go back.`,
@@ -39,7 +37,12 @@ function strandedBy(registry: Registry, known: Checkout, target: string): string
   return otherCheckouts(registry, former, known.id).some(isInPlace) ? undefined : former;
 }
 
-function unmerge(registry: Registry, project: string): void {
+export function mergeInto(registry: Registry, project: string, host: string): void {
+  registry.updateProject(project, { mergedInto: host });
+  registry.updateProject(host, { includes: [...registry.project(host).includes, project] });
+}
+
+export function unmerge(registry: Registry, project: string): void {
   const { mergedInto } = registry.project(project);
   if (!mergedInto) return;
   const includes = registry.project(mergedInto).includes.filter((id) => id !== project);

@@ -102,22 +102,22 @@ export class Placement {
       const source = isNext ? this.place(path, repository) : registry.checkoutBy("paths", path);
       if (source && source.id !== seen.id) return registry.projectOf(source);
     }
-    if (!registry.get("remotes", remote)) this.#findPublisher(remote);
+    if (!registry.get("remotes", remote)) this.findPublishers(remote);
     const project = registry.get("remotes", remote);
     return project && registry.current(project);
   }
 
-  /** Catches up with a checkout that was given `remote` as its first since it was last seen. */
-  #findPublisher(remote: string): void {
+  /** Catches up with the checkouts that have a first remote since, or with one that has `remote`. */
+  findPublishers(remote?: string): void {
     for (const shard of this.#registry.all("unpublished")) {
       for (const [id, root] of Object.entries(shard)) {
         if (this.#visited.has(root)) continue;
         const repository = unlessUnreachable(() => readRepository(root));
-        if (!repository?.remote || remoteKey({ root, remote: repository.remote }) !== remote)
-          continue;
+        if (!repository?.remote) continue;
+        if (remote && remoteKey({ root, remote: repository.remote }) !== remote) continue;
         if (recognize(this.#registry, root, repository)?.id !== id) continue;
         this.place(root, repository);
-        return;
+        if (remote) return;
       }
     }
   }

@@ -12,7 +12,8 @@ import type { EventMark } from "./log/branch.ts";
 import type { SessionState } from "./state.ts";
 
 export interface Card {
-  label?: { text: string; by: "user" | "model" };
+  /** `at` is in milliseconds, and decides between two machines' labels. */
+  label?: { text: string; by: "user" | "model"; at?: number };
   removed?: boolean;
   /** Dreams have read the turns that settled up to this seq. */
   dreamed?: number;
@@ -44,6 +45,6 @@ export function changedCards(reader: ObjectReader, from: Oid | undefined, to: Oi
 }
 
 /** An id ends in random characters, which spread cards evenly over 1,024 folders. */
-function cardPath(id: string): string {
+export function cardPath(id: string): string {
   return `sessions/${id.slice(-1)}/${id.slice(-2, -1)}/${id}.json`;
 }

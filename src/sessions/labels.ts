@@ -16,7 +16,8 @@ export async function relabel(
     if (by === "model" && (state.named || current?.by === "user")) return;
     if (current?.text === text && current.by === by) return;
     const subject = `Rename ${state.handle} to "${text}"`;
-    changeCard(draft, state, { label: { text, by } }, { subject, time: store.now() });
+    const time = store.now();
+    changeCard(draft, state, { label: { text, by, at: time } }, { subject, time });
   });
 }
 

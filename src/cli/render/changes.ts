@@ -80,8 +80,9 @@ function verbOf({ before, after }: NoteChange): string {
   return verbs.filter(Boolean).join(" and ") || "changed";
 }
 
-function originOf({ session, turn_id, dream }: Omit<Candidate["origin"], "project">) {
-  return [session && `from ${session}${turn_id ? `, turn ${turn_id}` : ""}`, dream];
+function originOf({ session, turn_id, dream, from }: Omit<Candidate["origin"], "project">) {
+  const sync = from === "conflict" ? "lost a conflict in a sync" : from && `shared by home ${from}`;
+  return [sync ?? null, session && `from ${session}${turn_id ? `, turn ${turn_id}` : ""}`, dream];
 }
 
 function facts(...known: (string | null)[]): string {

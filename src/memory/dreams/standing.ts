@@ -3,16 +3,25 @@
 import type { RefReader } from "../../store/draft.ts";
 import type { ObjectReader } from "../../store/objects/object.ts";
 import { branchOf, type Branch } from "../branches.ts";
-import { revisionsFrom, type Revision } from "../revisions.ts";
+import { readRevision, revisionsFrom, type Revision } from "../revisions.ts";
 
 /** The revisions since `time` that dreams led to, less those that are reverted. Newest first. */
 export function* standingWork(reader: ObjectReader, branch: Branch, time = 0): Generator<Revision> {
-  const reverted = new Set<string | null>();
+  const reverted = new Set<string>();
   for (const revision of revisionsFrom(reader, [branch], { since: time, sides: false })) {
-    if (reverted.has(revision.revision)) continue;
-    if (revision.kind === "revert") reverted.add(revision.reverts);
-    else if (revision.dream) yield revision;
+    if (reverted.has(deedOf(revision))) continue;
+    const { kind, dream, reverts } = revision;
+    if (!dream) continue;
+    if (kind !== "revert") yield revision;
+    else if (reverts) reverted.add(deedOf(readRevision(reader, reverts, branch.scope)));
   }
+}
+
+/** Two machines can each do the same thing before they sync. Reverting either reverts both. */
+function deedOf({ kind, revision, parents, reverts, dream }: Revision): string {
+  if (kind === "undo-dream") return `${kind} ${dream ?? ""}`;
+  if (kind === "revert") return `${kind} ${reverts ?? ""}`;
+  return parents[1] ?? revision;
 }
 
 /** Of the dreams since `time`. Every undo commits to the project's branch, so that one decides. */

@@ -4,9 +4,10 @@ import { hash } from "node:crypto";
 import { ReverieError } from "../../base/errors.ts";
 import { shortId } from "../../base/ids.ts";
 import { quote } from "../../base/text.ts";
-import { jsonLine, parseStored, writeJson } from "../../store/objects/json.ts";
+import { jsonLine, writeJson } from "../../store/objects/json.ts";
 import type { ObjectReader, ObjectWriter, Oid } from "../../store/objects/object.ts";
 import { findPath, readPath } from "../../store/objects/tree.ts";
+import { soundMembers } from "../soundness.ts";
 import { FOUNDERS, MODES, type Mode } from "./modes.ts";
 
 export const DEFAULT_MAX_PARTS = 16;
@@ -29,7 +30,7 @@ export interface PartChange {
 }
 
 /** `edition` counts the changes, so that one which restores the same parts still shows. */
-interface Members {
+export interface Members {
   edition: number;
   parts: Part[];
 }
@@ -41,7 +42,7 @@ export function partsIn(reader: ObjectReader, tree: Oid | undefined, mode: Mode)
 
 export function modesChanged(reader: ObjectReader, from: Oid | undefined, to: Oid | undefined) {
   return MODES.filter(
-    (mode) => findPath(reader, from, pathOf(mode)) !== findPath(reader, to, pathOf(mode)),
+    (mode) => findPath(reader, from, membersPath(mode)) !== findPath(reader, to, membersPath(mode)),
   );
 }
 
@@ -110,16 +111,17 @@ export function memberFiles(
     );
     if (jsonLine(parts) === jsonLine(before)) return [];
     const broken = brokenRule(mode, before, parts, maxParts);
-    if (!broken) return [[pathOf(mode), writeJson(writer, { edition: edition + 1, parts })]];
+    if (!broken) return [[membersPath(mode), writeJson(writer, { edition: edition + 1, parts })]];
     throw new ReverieError("CONFLICT", `${broken} Nothing was changed.`, {
       hint: `\`reverie parts --mode ${mode}\` shows the parts. Undo any later dream first.`,
     });
   });
 }
 
-function membersIn(reader: ObjectReader, tree: Oid | undefined, mode: Mode): Members {
-  const file = readPath(reader, tree, pathOf(mode));
-  if (file) return parseStored(file) as Members;
+export function membersIn(reader: ObjectReader, tree: Oid | undefined, mode: Mode): Members {
+  const file = readPath(reader, tree, membersPath(mode));
+  const stored = file && soundMembers(file);
+  if (stored) return stored;
   const parts = FOUNDERS[mode].map(([name, role, instruction]) => {
     const id = shortId("part", hash("sha256", `${mode} ${role} ${name}`, "buffer"));
     return { id, name, role, instruction, active: true };
@@ -127,6 +129,6 @@ function membersIn(reader: ObjectReader, tree: Oid | undefined, mode: Mode): Mem
   return { edition: 0, parts };
 }
 
-function pathOf(mode: Mode): string {
+export function membersPath(mode: Mode): string {
   return `parts/${mode}/members.json`;
 }

@@ -34,10 +34,10 @@ export interface SideBranch {
 }
 
 export function readSideBranch(reader: ObjectReader, id: string, commit: Oid): SideBranch {
-  const { Project: project = "", Scope: scope } = readCommit(reader, commit).trailers;
+  const { Project: project = "", Scope: scope, From: from } = readCommit(reader, commit).trailers;
   const tip = readRevision(reader, commit, scope as Scope);
   const { session, turn_id, dream } = tip;
-  return { id, tip, origin: { project, session, turn_id, dream } };
+  return { id, tip, origin: { project, session, turn_id, dream, ...(from && { from }) } };
 }
 
 export function candidateOf(reader: ObjectReader, { id, tip, origin }: SideBranch): Candidate {

@@ -14,6 +14,8 @@ export interface Origin {
   session: string | null;
   turn_id: string | null;
   dream: string | null;
+  /** Only if a sync made it: `conflict`, or the id of the home that shared it. */
+  from?: string;
 }
 
 export interface Proposal {

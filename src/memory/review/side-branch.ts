@@ -3,6 +3,7 @@
 import { oneLine } from "../../base/text.ts";
 import { currentTree, treeOf } from "../../store/branch.ts";
 import type { Draft } from "../../store/draft.ts";
+import { readCommit } from "../../store/objects/commit.ts";
 import type { ObjectReader, Oid } from "../../store/objects/object.ts";
 import type { Branch } from "../branches.ts";
 import { changesOf, isPartChange, soleNote, treeWith, type Change } from "../changes.ts";
@@ -49,10 +50,12 @@ export function planMerge(
   keep?: Side,
 ): { changes: Change[]; conflicts: Conflict[] } {
   const movedModes = modesChanged(reader, treeOf(reader, side.parents[0]), live);
+  // A pin guards a note from models. What a sync brings was written by someone who may.
+  const heedsPins = !readCommit(reader, side.revision).trailers.From;
   const conflicts = new Map<string, Conflict>();
   const changes = changesOf(reader, side).flatMap((change): Change[] => {
     const outcome = !isPartChange(change)
-      ? mergeInto(reader, live, change)
+      ? mergeInto(reader, live, change, heedsPins)
       : movedModes.includes(change.mode)
         ? { id: change.mode, reason: `The parts of ${change.mode} have changed since then.` }
         : change;
@@ -91,10 +94,11 @@ function mergeInto(
   reader: ObjectReader,
   live: Oid | undefined,
   change: NoteChange,
+  heedsPins: boolean,
 ): NoteChange | Conflict {
   const { id, before, after } = change;
   const current = subjectIn(reader, live, change);
-  if (current?.pinned) return changedSince(id, "has been pinned");
+  if (heedsPins && current?.pinned) return changedSince(id, "has been pinned");
   const outcome = tryMerge(id, before, after, current);
   return "note" in outcome ? { id, before: current, after: outcome.note } : outcome;
 }

@@ -3,13 +3,15 @@
 import { readState, STATE_REFS, writeState } from "../../projects/state-branch.ts";
 import { treeOf } from "../../store/branch.ts";
 import type { Draft, RefReader } from "../../store/draft.ts";
+import { readCommit } from "../../store/objects/commit.ts";
 import { parseStored } from "../../store/objects/json.ts";
 import { readAs } from "../../store/objects/object.ts";
 import { findPath, walkFiles } from "../../store/objects/tree.ts";
 import type { Store } from "../../store/store.ts";
 import { bareOf, startsId } from "../../base/ids.ts";
 import { isNoteChange } from "../changes.ts";
-import type { Candidate, SideBranch } from "./candidate.ts";
+import { orderOf } from "../revisions.ts";
+import { readSideBranch, type Candidate, type SideBranch } from "./candidate.ts";
 import { digestOf } from "./proposal.ts";
 import { SIDE_REFS } from "./side-branch.ts";
 
@@ -27,6 +29,23 @@ export function closeBranch(draft: Draft, side: SideBranch, verdict: Candidate, 
   if (state === "approved" || kind === "dream" || !change) return;
   const holder = scope === "user" ? EVERY_PROJECT : origin.project;
   writeState(draft, holder, { [rejectionPath(digestOf(change))]: id }, message);
+}
+
+/** Deletes a branch with no verdict. A mark keeps a sync from bringing that commit back. */
+export function withdrawBranch(draft: Draft, id: string, time: number): void {
+  const commit = draft.ref(SIDE_REFS + id);
+  if (!commit) return;
+  const mark = { [withdrawalPath(id)]: orderOf(readCommit(draft, commit)) };
+  const { project } = readSideBranch(draft, id, commit).origin;
+  draft.update(SIDE_REFS + id, { from: commit, to: undefined });
+  writeState(draft, project, mark, { subject: `Withdraw ${id}`, time });
+}
+
+/** Whether it has had a verdict or been withdrawn. One that is proposed anew after that waits. */
+export function isSettled(reader: RefReader, { id, tip, origin }: SideBranch): boolean {
+  if (verdictOn(reader, origin.project, id)) return true;
+  const withdrawn = readState(reader, origin.project, withdrawalPath(id)) as number | undefined;
+  return withdrawn !== undefined && orderOf(readCommit(reader, tip.revision)) <= withdrawn;
 }
 
 export function verdictOn(reader: RefReader, project: string, id: string): Candidate | undefined {
@@ -47,9 +66,13 @@ export function wasRejected(reader: RefReader, projects: string[], digest: strin
   return [...projects, EVERY_PROJECT].some((id) => readState(reader, id, rejectionPath(digest)));
 }
 
-function verdictPath(id: string): string {
+export function verdictPath(id: string): string {
   const bare = bareOf(id);
   return `verdicts/${bare.charAt(0)}/${bare.charAt(1)}/${id}.json`;
+}
+
+export function withdrawalPath(id: string): string {
+  return `withdrawn/${bareOf(id).charAt(0)}/${id}.json`;
 }
 
 function rejectionPath(digest: string): string {

@@ -18,11 +18,11 @@ export interface TreeEntry {
 /** Blobs to put at slash-separated paths. `null` removes a path. */
 export type FileChanges = Iterable<readonly [path: string, blob: Oid | null]>;
 
-const FOLDER = "40000";
-const FILE = "100644";
+export const FOLDER = "40000";
+export const FILE = "100644";
 
 /** Names that every git accepts on every file system. Anything else is escaped by its writer. */
-const SAFE_NAME = /^[\w-][\w.-]*$/;
+export const SAFE_NAME = /^[\w-][\w.-]*$/;
 
 export function parseTree(data: Buffer): TreeEntry[] {
   const text = data.toString("latin1");
