@@ -70,7 +70,8 @@ function fitsItsType({ type, name, enabled, part, created_at }: Fields): boolean
 function isSource({ kind, session, turn_id, dream, path, digest, sessions = [] }: Fields): boolean {
   return (
     isText(kind) &&
-    [session, turn_id, dream, path, digest].every((value) => isText(value ?? "")) &&
+    [session, turn_id].every((value) => value === null || isText(value)) &&
+    [dream, path, digest].every((value) => isText(value ?? "")) &&
     Array.isArray(sessions) &&
     sessions.every(isText)
   );

@@ -29,7 +29,7 @@ const Card = v.object({
   label: v.optional(v.object({ text, by: v.picklist(["user", "model"]), at: v.optional(v.number()) })),
   removed: v.optional(v.boolean()),
   dreamed: v.optional(whole),
-  handle: v.optional(v.pipe(text, v.regex(/^[\w-]{1,100}$/))),
+  dreamed_to: v.optional(v.array(v.tuple([whole, text]))),
 });
 
 const Task = v.object({
@@ -124,7 +124,9 @@ function mergeCards(base: Card | undefined, a: Card, b: Card, decided: string[])
     label,
     removed: pick(base?.removed, a.removed, b.removed, () => false),
     dreamed: pick(base?.dreamed, a.dreamed, b.dreamed, (x = 0, y = 0) => Math.max(x, y)),
-    handle: pick(base?.handle, a.handle, b.handle),
+    dreamed_to: pick(base?.dreamed_to, a.dreamed_to, b.dreamed_to, (x = [], y = []) =>
+      [...new Map([...x, ...y].map((mark) => [mark.join(), mark])).values()].sort(),
+    ),
   };
 }
 

@@ -1,0 +1,108 @@
+/** What a teammate changes in their notes is a suggestion here, and nothing more. */
+
+import { branchOf, type Branch } from "../../../memory/branches.ts";
+import { tryMerge } from "../../../memory/merge.ts";
+import { NOTE_LIMIT_BYTES, type Note } from "../../../memory/note.ts";
+import { idsChangedBy } from "../../../memory/history.ts";
+import { versionIn } from "../../../memory/notes.ts";
+import { digestOf } from "../../../memory/review/proposal.ts";
+import { wasRejected, withdrawBranch } from "../../../memory/review/verdicts.ts";
+import { revisionsFrom, type Revision } from "../../../memory/revisions.ts";
+import { soundNote, unlessMalformed } from "../../../memory/soundness.ts";
+import { oneLine } from "../../../base/text.ts";
+import { Registry } from "../../../projects/registry.ts";
+import { treeOf } from "../../../store/branch.ts";
+import type { Draft } from "../../../store/draft.ts";
+import { readCommit } from "../../../store/objects/commit.ts";
+import type { ObjectReader, Oid } from "../../../store/objects/object.ts";
+import { readPath } from "../../../store/objects/tree.ts";
+import { contains } from "../ancestry.ts";
+import { candidateId, putToReview } from "../memory/candidates.ts";
+import { isWordedAlike } from "../memory/notes.ts";
+import { memoryRules } from "../memory/rules.ts";
+import { branchName, type MergeReport } from "../report.ts";
+import { screen } from "../screening.ts";
+import { IDENTITY_PATH } from "../state/files.ts";
+import { changedNotes, impersonal } from "./publication.ts";
+
+export interface Publication {
+  ref: string;
+  home: string;
+  tip: Oid;
+}
+
+/** Two machines' clocks are taken to differ by less than this. */
+const CLOCK_SKEW_MS = 86_400_000;
+
+/** Our copy of the teammate's branch marks how far it has been read. */
+export function takeSuggestions(draft: Draft, project: string, { ref, home, tip }: Publication, time: number, report: MergeReport): void {
+  const seen = draft.ref(ref);
+  if (contains(draft, seen, tip)) return;
+  const edits = editsBetween(draft, seen, tip, (path) =>
+    report.set_aside.push({ branch: branchName(ref), path: oneLine(path, 200) }),
+  );
+  const memory = branchOf(draft, project, "project");
+  const family = [project, ...new Registry(draft).included(project)];
+  const wasOurs = pastWordings(draft, memory, edits.flatMap(({ now }) => now ?? []));
+  // Whoever passes a wording on, and to whichever of our machines, it is one candidate.
+  const idOf = (verb: string, { id, content, description }: Note) => candidateId(project, verb, id, content, description);
+
+  for (const { subject, was, now } of edits) {
+    if (isWordedAlike(was, now)) continue;
+    if (was) withdrawBranch(draft, idOf("keep", was), time);
+    const own = versionIn(draft, memory.tree, subject);
+    const after = now && own ? applied(was, now, own) : now;
+    const change = { id: subject.id, before: own, after };
+    if (isWordedAlike(own, after) || (now && wasOurs(now))) continue;
+    if (wasRejected(draft, family, digestOf(change))) continue;
+    putToReview(draft, { project, change, from: home, time }, report, idOf(now ? "keep" : "forget", subject));
+  }
+  draft.update(ref, { from: seen, to: tip });
+  (seen ? report.advanced : report.added).push(branchName(ref));
+}
+
+/** A malformed file counts as unchanged. */
+function editsBetween(draft: Draft, seen: Oid | undefined, tip: Oid, onMalformed: (path: string) => void) {
+  const rules = memoryRules("project");
+  const accepts = (path: string, file: Buffer) =>
+    path === IDENTITY_PATH || (file.length <= 2 * NOTE_LIMIT_BYTES && rules.accepts(path, file));
+  const before = treeOf(draft, seen);
+  const { tree, malformed } = screen(draft, { accepts }, readCommit(draft, tip).tree, before);
+  malformed.forEach(onMalformed);
+  const noteAt = (at: Oid | undefined, path: string) => {
+    const file = unlessMalformed(() => readPath(draft, at, path));
+    const note = file && accepts(path, file) && soundNote(file);
+    return note ? impersonal(note) : null;
+  };
+  return [...changedNotes(draft, before, tree)].flatMap((path) => {
+    const [was, now] = [noteAt(before, path), noteAt(tree, path)];
+    const subject = now ?? was;
+    return subject ? [{ subject, was, now }] : [];
+  });
+}
+
+/** Our note with their edit or, if it has changed here in the same lines, with their wording. */
+function applied(was: Note | null, now: Note, own: Note): Note {
+  const merged = was && tryMerge(own.id, was, now, own);
+  const { content, description } = (merged && "note" in merged && merged.note) || now;
+  return { ...own, content, description };
+}
+
+/**
+ * Tells whether memory ever had a wording, which is then only our own coming back. History is read
+ * when that is first asked, and no further back than the oldest of `notes`.
+ */
+function pastWordings(reader: ObjectReader, memory: Branch, notes: Note[]): (note: Note) => boolean {
+  const oldest = notes.reduce((time, note) => Math.min(time, Date.parse(note.created_at)), Infinity);
+  let byNote: Map<string, Revision[]> | undefined;
+  const index = () => {
+    const found = new Map(notes.map(({ id }) => [id, [] as Revision[]]));
+    for (const revision of revisionsFrom(reader, [memory], { since: oldest - CLOCK_SKEW_MS, sides: false }))
+      for (const id of idsChangedBy(reader, revision)) found.get(id)?.push(revision);
+    return found;
+  };
+  return (note) =>
+    ((byNote ??= index()).get(note.id) ?? []).some(({ revision }) =>
+      isWordedAlike(versionIn(reader, treeOf(reader, revision), note), note),
+    );
+}
