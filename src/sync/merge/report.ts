@@ -1,6 +1,8 @@
 /** What taking in another store's branches did. Branches are named without `refs/heads/`. */
 
-export interface MergeReport {
+import type { SessionsReport } from "./sessions/take-in-sessions.ts";
+
+export interface MergeReport extends Pick<SessionsReport, "forks" | "threads" | "handles"> {
   /** Branches that were new here, that only moved forward, and that needed a merge. */
   added: string[];
   advanced: string[];
@@ -15,6 +17,8 @@ export interface MergeReport {
   /** Projects that were new here, and those that turned out to be one. */
   projects: { id: string; name: string }[];
   linked: { project: string; into: string }[];
+  /** What a shared remote has besides the projects that it is limited to here. */
+  other_projects: { id: string; name: string }[];
   /** Malformed files, which stay in history and were left out of the result. */
   set_aside: { branch: string; path: string }[];
 }
@@ -30,7 +34,11 @@ export function emptyReport(): MergeReport {
     renumbered_tasks: [],
     projects: [],
     linked: [],
+    other_projects: [],
     set_aside: [],
+    forks: [],
+    threads: [],
+    handles: [],
   };
 }
 

@@ -15,6 +15,7 @@ import { Arrival, type Refusal } from "./arrival.ts";
 import { keepsLog, moveBelongings, movesOf } from "./belongings.ts";
 import { numberIn, type Reassignment } from "./handles.ts";
 import { settleForsaken, settlePending } from "./pending-turns.ts";
+import { keepFromDreams } from "./teammates.ts";
 import type { Plan } from "./plan.ts";
 import { threadIdAt } from "./thread-lines.ts";
 
@@ -55,7 +56,7 @@ export async function takeInSessions(
     if (arrival.plan.lines.size === 0) return reportOf(arrival, []);
 
     const handles = await settleHandles(holdings, arrival);
-    const obstacles = await carryOut(store, arrival.plan);
+    const obstacles = await carryOut(store, arrival.plan, projects !== null);
     if (obstacles.length === 0) return reportOf(arrival, handles);
     for (const ref of obstacles) races.set(ref, (races.get(ref) ?? 0) + 1);
   }
@@ -98,7 +99,7 @@ async function settleHandles(
 }
 
 /** Gives the refs that were in the way, in which case no branch has been merged. */
-async function carryOut(store: Store, plan: Plan): Promise<string[]> {
+async function carryOut(store: Store, plan: Plan, isShared: boolean): Promise<string[]> {
   // A rewind that was killed names its session, whose checkpoints may be about to move.
   await recoverRestore(store);
   const moves = movesOf(plan);
@@ -121,6 +122,7 @@ async function carryOut(store: Store, plan: Plan): Promise<string[]> {
       for (const [ref, { tip }] of plan.lines)
         draft.update(ref, { from: plan.draft.ref(ref), to: tip });
       moveBelongings(draft, moves);
+      if (isShared) keepFromDreams(draft, plan, store.now());
       return [];
     }),
   );

@@ -7,6 +7,7 @@ import { basename } from "node:path/posix";
 import { Registry } from "../../../projects/registry.ts";
 import { STATE_REFS } from "../../../projects/state-branch.ts";
 import type { Card } from "../../../sessions/cards.ts";
+import { SESSION_REFS } from "../../../sessions/names.ts";
 import { commitFiles, currentTree, treeOf } from "../../../store/branch.ts";
 import type { Draft } from "../../../store/draft.ts";
 import { parseStored, writeJson } from "../../../store/objects/json.ts";
@@ -56,11 +57,11 @@ export function exchangeBoards(
   const theirs = Array.from(boards.values(), (tip) => treeOf(draft, tip));
   if (after !== before) reportRenumbered(draft, project, [before, ...theirs], after, report);
 
-  // Against the state, not the earlier board, which may have had cards before their sessions came.
+  // A card may come before its session does.
   for (const member of family) {
     const own = currentTree(draft, STATE_REFS + member);
     const cards = [...differingCards(draft, after, member)]
-      .filter(({ theirs }) => !isEqual(theirs, {}))
+      .filter(({ session, theirs }) => !isEqual(theirs, {}) && (!draft.ref(SESSION_REFS + session) || isShown(session)))
       .map(({ path, theirs }) => [path, { ...cardAt(draft, own, path), ...theirs }] as const);
     deriveState(draft, member, Object.fromEntries(cards), "Take in the team's labels");
   }
@@ -73,9 +74,9 @@ function taskChanges(reader: ObjectReader, from: Oid | undefined, to: Oid | unde
 }
 
 function* cardChanges(draft: Draft, board: Oid | undefined, project: string, isShown: (session: string) => boolean) {
-  for (const { path, ours, theirs } of differingCards(draft, board, project)) {
+  for (const { session, path, ours, theirs } of differingCards(draft, board, project)) {
     const card = { ...theirs, ...ours };
-    if (!isEqual(card, theirs) && isShown(basename(path, ".json")))
+    if (!isEqual(card, theirs) && isShown(session))
       yield [`cards/${project}/${path}`, writeJson(draft, card)] as const;
   }
 }
@@ -89,7 +90,7 @@ function* differingCards(draft: Draft, board: Oid | undefined, project: string) 
       const { label, removed } = cardAt(draft, tree, path);
       return { ...(label && { label }), ...(removed !== undefined && { removed }) };
     });
-    if (!isEqual(ours, theirs)) yield { path, ours, theirs };
+    if (!isEqual(ours, theirs)) yield { session: basename(path, ".json"), path, ours, theirs };
   }
 }
 
