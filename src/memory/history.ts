@@ -20,7 +20,13 @@ export interface HistoryFilter {
 
 /** As in git, so that a stray digit never names a revision. */
 const SHORTEST_REVISION = 4;
-export const REMOVING_KINDS: readonly RevisionKind[] = ["forget", "revert", "retract", "approve", "undo-dream"];
+export const REMOVING_KINDS: readonly RevisionKind[] = [
+  "forget",
+  "revert",
+  "retract",
+  "approve",
+  "undo-dream",
+];
 
 export function* filteredHistory(
   reader: ObjectReader,
@@ -90,7 +96,10 @@ export function* removedSince(
 }
 
 /** A sync changed only the notes that it took whole from neither side. */
-export function idsChangedBy(reader: ObjectReader, { revision, parents, note, kind }: Revision): string[] {
+export function idsChangedBy(
+  reader: ObjectReader,
+  { revision, parents, note, kind }: Revision,
+): string[] {
   if (note) return [note];
   const since = (parent: string | undefined) =>
     changedIds(reader, treeOf(reader, parent), treeOf(reader, revision));

@@ -22,7 +22,8 @@ export function soundNote(file: Buffer): Note | null {
 
 export function soundMembers(file: Buffer): Members | undefined {
   const { edition, parts } = fieldsOf(unlessMalformed(() => parseStored(file)));
-  if (typeof edition !== "number" || !Array.isArray(parts) || !parts.every(isPart)) return undefined;
+  if (typeof edition !== "number" || !Array.isArray(parts) || !parts.every(isPart))
+    return undefined;
   return new Set(parts.map(({ id }) => id)).size === parts.length ? { edition, parts } : undefined;
 }
 
@@ -44,7 +45,9 @@ export function isNote(value: unknown): value is Note {
 
 export function isPart(value: unknown): value is Part {
   const { id, name, role, instruction, active } = fieldsOf(value);
-  return matches(/^\w+$/, id) && [name, role, instruction].every(isText) && typeof active === "boolean";
+  return (
+    matches(/^\w+$/, id) && [name, role, instruction].every(isText) && typeof active === "boolean"
+  );
 }
 
 export function unlessMalformed<T>(parse: () => T): T | undefined {

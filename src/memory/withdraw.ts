@@ -34,9 +34,13 @@ export function revert(
   time: number,
 ): Revision {
   if (revision.kind === "sync") {
-    throw new ReverieError("INVALID_INPUT", "A sync only joins other revisions, and cannot be reverted.", {
-      hint: "Revert one of those. `reverie memory history` lists them.",
-    });
+    throw new ReverieError(
+      "INVALID_INPUT",
+      "A sync only joins other revisions, and cannot be reverted.",
+      {
+        hint: "Revert one of those. `reverie memory history` lists them.",
+      },
+    );
   }
   const reverse = (target: Revision, companion?: Oid) => {
     // An undo also withdraws a dream's candidates, so it counts whether or not any file changes.

@@ -9,7 +9,10 @@ const ATTEMPTS_WITHOUT_LOCK = 3;
  * One transaction that may take long to work out. `build` runs without the writers' lock, and runs
  * again if a ref that it read has moved. Only beside a very busy writer does it take the lock.
  */
-export async function atomically<T>(store: Store, build: (draft: Draft, refs: RefSnapshot) => T): Promise<T> {
+export async function atomically<T>(
+  store: Store,
+  build: (draft: Draft, refs: RefSnapshot) => T,
+): Promise<T> {
   for (let attempt = 0; attempt < ATTEMPTS_WITHOUT_LOCK; attempt++) {
     const refs = store.snapshot();
     const relied = new Map<string, Oid | undefined>();

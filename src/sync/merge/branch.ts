@@ -27,7 +27,10 @@ export function takeInBranch(
 
   const { tip, malformed } = madeSound(draft, rules, theirs, ours);
   const isAhead = !ours || contains(draft, tip, ours);
-  draft.update(ref, { from: ours, to: isAhead ? tip : mergeCommits(draft, rules, ours, tip, findings) });
+  draft.update(ref, {
+    from: ours,
+    to: isAhead ? tip : mergeCommits(draft, rules, ours, tip, findings),
+  });
   (!ours ? report.added : isAhead ? report.advanced : report.merged).push(branch);
   for (const path of malformed) report.set_aside.push({ branch, path: oneLine(path, 200) });
   for (const outcome of findings.decided) report.decided.push({ branch, outcome });
@@ -64,12 +67,19 @@ export function oldestFirst(reader: ObjectReader, a: Oid, b: Oid): [Oid, Oid] {
 
 /** The time for a commit that follows from these alone, and so must not depend on the clock. */
 export function timeOf(reader: ObjectReader, ...commits: (Oid | undefined)[]): number {
-  const times = commits.map((oid) => (oid ? orderOf({ ...readCommit(reader, oid), trailers: {} }) : 0));
+  const times = commits.map((oid) =>
+    oid ? orderOf({ ...readCommit(reader, oid), trailers: {} }) : 0,
+  );
   return Math.max(0, ...times);
 }
 
 /** Runs `work` so that it leaves no trace if the branch turns out to be unreadable. */
-export function orDefer(draft: Draft, ref: string, report: MergeReport, work: (draft: Draft) => void): void {
+export function orDefer(
+  draft: Draft,
+  ref: string,
+  report: MergeReport,
+  work: (draft: Draft) => void,
+): void {
   const attempt = new Draft(draft);
   try {
     work(attempt);
@@ -88,6 +98,11 @@ function madeSound(draft: Draft, rules: Rules, theirs: Oid, ours: Oid | undefine
   const tree = mends.length > 0 ? editTree(draft, screened, mends) : screened;
   if (tree === given) return { tip: theirs, malformed };
   const subject = "Put right what arrived malformed";
-  const tip = rules.commit(draft, { tree, parents: [theirs], subject, time: timeOf(draft, theirs) });
+  const tip = rules.commit(draft, {
+    tree,
+    parents: [theirs],
+    subject,
+    time: timeOf(draft, theirs),
+  });
   return { tip, malformed: [...malformed, ...mends.map(([path]) => path)] };
 }

@@ -44,7 +44,10 @@ export function noticeRemotes(draft: Draft, time: number): Warning[] {
 /** Writes each project's `project.json`, unless it is up to date. */
 export function describeProjects(draft: Draft): void {
   const registry = new Registry(draft);
-  const records = Array.from(registry.all("projects"), (record) => ({ record, was: identityOf(draft, record.id) }));
+  const records = Array.from(registry.all("projects"), (record) => ({
+    record,
+    was: identityOf(draft, record.id),
+  }));
   const guests = new Set(records.flatMap(({ was }) => was?.guests ?? []));
   const inUse = remotesInUse(registry);
   for (const { record, was } of records) {
@@ -53,9 +56,17 @@ export function describeProjects(draft: Draft): void {
     const known = new Set([...inUse, ...(was?.remotes ?? []), ...(remote ? [remote] : [])]);
     const remotes = [...known].filter((key) => registry.get("remotes", key) === id).sort();
     // A link to a project that has not arrived yet is not ours to drop.
-    const awaited = was?.merged_into && !registry.get("projects", was.merged_into) ? was.merged_into : null;
-    const identity: Identity = { name, remote, remotes, merged_into: mergedInto ?? awaited, guests: was?.guests ?? [] };
-    if (!isEqual(identity, was)) deriveState(draft, id, { [IDENTITY_PATH]: identity }, "Describe the project");
+    const awaited =
+      was?.merged_into && !registry.get("projects", was.merged_into) ? was.merged_into : null;
+    const identity: Identity = {
+      name,
+      remote,
+      remotes,
+      merged_into: mergedInto ?? awaited,
+      guests: was?.guests ?? [],
+    };
+    if (!isEqual(identity, was))
+      deriveState(draft, id, { [IDENTITY_PATH]: identity }, "Describe the project");
   }
 }
 
@@ -63,7 +74,13 @@ export function describeProjects(draft: Draft): void {
  * Makes the registry say what the state branches of `projects` do. `before` has them as they were.
  * Returns the projects that were merged into others because they have a remote in common.
  */
-export function adoptProjects(draft: Draft, before: RefReader, projects: string[], time: number, report: MergeReport): string[] {
+export function adoptProjects(
+  draft: Draft,
+  before: RefReader,
+  projects: string[],
+  time: number,
+  report: MergeReport,
+): string[] {
   const registry = new Registry(draft);
   const described = projects.toSorted().flatMap((id) => {
     const identity = identityOf(draft, id);
@@ -86,7 +103,9 @@ export function adoptProjects(draft: Draft, before: RefReader, projects: string[
     if (isDue && registry.current(host) !== id) mergeInto(registry, id, host);
     admitGuests(registry, id, guests);
   }
-  const joined = described.flatMap(({ id, remotes }) => remotes.flatMap((key) => claim(registry, id, key) ?? []));
+  const joined = described.flatMap(({ id, remotes }) =>
+    remotes.flatMap((key) => claim(registry, id, key) ?? []),
+  );
   registry.commit(draft, "Record the projects of another store", time);
   return joined;
 }

@@ -28,7 +28,11 @@ const CONVERSATION = /^refs\/heads\/(sessions|threads)\//;
  * Which of a remote's branches `takeIn` should be given. Some may be equal to ours. Only its
  * content tells what project a shared remote's branch is of, so `takeIn` may yet ignore it.
  */
-export function wanted(_holdings: Holdings, scope: Scope, advertised: ReadonlyMap<string, Oid>): Map<string, Oid> {
+export function wanted(
+  _holdings: Holdings,
+  scope: Scope,
+  advertised: ReadonlyMap<string, Oid>,
+): Map<string, Oid> {
   const isWanted = (ref: string) =>
     scope.projects
       ? ref === META_REF || ref.startsWith(SESSION_REFS) || parseSharedRef(ref)
@@ -40,13 +44,19 @@ export function wanted(_holdings: Holdings, scope: Scope, advertised: ReadonlyMa
  * What the remote's branches should become, after `takeIn`: only those that differ, and each
  * descends from the remote's. `null` deletes a candidate or dream that is settled.
  */
-export function offered(holdings: Holdings, { projects }: Scope, advertised: ReadonlyMap<string, Oid>): Map<string, Oid | null> {
+export function offered(
+  holdings: Holdings,
+  { projects }: Scope,
+  advertised: ReadonlyMap<string, Oid>,
+): Map<string, Oid | null> {
   const { store } = holdings;
   const snapshot = store.snapshot();
   const refs = snapshot.over(store);
   const tips = [
     ...offeredSessions(holdings, { projects: projects && familiesOf(refs, projects) }, advertised),
-    ...(projects ? sharedTips(refs, projects) : [...snapshot.list("refs/heads/")].filter(([ref]) => PRIVATE_BRANCH.test(ref))),
+    ...(projects
+      ? sharedTips(refs, projects)
+      : [...snapshot.list("refs/heads/")].filter(([ref]) => PRIVATE_BRANCH.test(ref))),
   ];
   const offers = new Map<string, Oid | null>(
     tips.filter(([ref, tip]) => {
@@ -64,7 +74,10 @@ export function offered(holdings: Holdings, { projects }: Scope, advertised: Rea
 
 function sharedTips(refs: RefReader, projects: readonly string[]): [string, Oid][] {
   const home = readCounter(refs)?.home;
-  const names = hostsOf(refs, projects).flatMap((id) => [BOARD_REFS + id, ...(home ? [publishedRef(id, home)] : [])]);
+  const names = hostsOf(refs, projects).flatMap((id) => [
+    BOARD_REFS + id,
+    ...(home ? [publishedRef(id, home)] : []),
+  ]);
   const tips = names.map((ref) => [ref, refs.ref(ref)] as const);
   // Only the commit that every store starts from.
   const meta = [META_REF, [...firstParents(refs, refs.ref(META_REF))].at(-1)?.[0]] as const;

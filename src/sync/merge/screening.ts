@@ -3,7 +3,14 @@
 import { ReverieError } from "../../base/errors.ts";
 import type { Draft } from "../../store/draft.ts";
 import { readAs, type Oid } from "../../store/objects/object.ts";
-import { FILE, FOLDER, readTree, SAFE_NAME, writeTree, type TreeEntry } from "../../store/objects/tree.ts";
+import {
+  FILE,
+  FOLDER,
+  readTree,
+  SAFE_NAME,
+  writeTree,
+  type TreeEntry,
+} from "../../store/objects/tree.ts";
 import type { Rules } from "./rules.ts";
 
 /** A few trees that name each other can stand for billions of paths. */
@@ -40,7 +47,9 @@ export function screen(
         const before = malformed.length;
         const entries = screenFolder(oid, mine?.mode === FOLDER ? mine.oid : undefined, path);
         if (entries.length > 0)
-          return [malformed.length === before ? entry : { ...entry, oid: writeTree(draft, entries) }];
+          return [
+            malformed.length === before ? entry : { ...entry, oid: writeTree(draft, entries) },
+          ];
         if (malformed.length > before) return [];
       } else if (isSafe && isSoundFile(entry, path.join("/"))) return [entry];
       if (malformed.push(path.join("/")) > MOST_MALFORMED) throw tooMalformed();

@@ -14,7 +14,11 @@ import { takeInWholeStore } from "./whole-store.ts";
  *
  * Memory, state, candidates and projects change in one transaction, and sessions in a second.
  */
-export async function takeIn(holdings: Holdings, scope: Scope, advertised: ReadonlyMap<string, Oid>): Promise<MergeReport> {
+export async function takeIn(
+  holdings: Holdings,
+  scope: Scope,
+  advertised: ReadonlyMap<string, Oid>,
+): Promise<MergeReport> {
   const { store } = holdings;
   const { projects } = scope;
   const theirs = wanted(holdings, scope, advertised);
@@ -41,12 +45,18 @@ export async function recordProjects({ store }: Pick<Holdings, "store">): Promis
 
 function withSessions(report: MergeReport, sessions: SessionsReport): MergeReport {
   const { added, updated, deferred, refused, forks, threads, handles } = sessions;
-  const busy = deferred.map((ref) => ({ ref, reason: "It is in use here. The next sync takes it." }));
+  const busy = deferred.map((ref) => ({
+    ref,
+    reason: "It is in use here. The next sync takes it.",
+  }));
   return {
     ...report,
     added: [...report.added, ...added.map(branchName)],
     advanced: [...report.advanced, ...updated.map(branchName)],
-    deferred: [...report.deferred, ...[...busy, ...refused].map(({ ref, reason }) => ({ branch: branchName(ref), reason }))],
+    deferred: [
+      ...report.deferred,
+      ...[...busy, ...refused].map(({ ref, reason }) => ({ branch: branchName(ref), reason })),
+    ],
     forks,
     threads,
     handles,

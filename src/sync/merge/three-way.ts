@@ -7,7 +7,12 @@ export function isEqual(a: unknown, b: unknown): boolean {
 }
 
 /** The side that changed it. If both did, and differently, `decide` chooses. */
-export function pick<T>(base: T | undefined, first: T, second: T, decide: (first: T, second: T) => T = greater): T {
+export function pick<T>(
+  base: T | undefined,
+  first: T,
+  second: T,
+  decide: (first: T, second: T) => T = greater,
+): T {
   if (isEqual(first, second) || isEqual(base, second)) return first;
   return isEqual(base, first) ? second : decide(first, second);
 }
@@ -19,7 +24,13 @@ export function greater<T>(a: T, b: T): T {
 }
 
 /** What either side added, less what either removed. Sorted. */
-export function mergeSets(base: readonly string[], first: readonly string[], second: readonly string[]): string[] {
+export function mergeSets(
+  base: readonly string[],
+  first: readonly string[],
+  second: readonly string[],
+): string[] {
   const [old, a, b] = [new Set(base), new Set(first), new Set(second)];
-  return [...new Set([...a, ...b])].filter((one) => !old.has(one) || (a.has(one) && b.has(one))).sort();
+  return [...new Set([...a, ...b])]
+    .filter((one) => !old.has(one) || (a.has(one) && b.has(one)))
+    .sort();
 }

@@ -39,20 +39,40 @@ export function takeInWholeStore(
   each("refs/heads/memory/", (attempt, project, tip) =>
     takeInMemory(attempt, project === "user" ? "user" : "project", project, tip, report),
   );
-  each("refs/heads/parts/", (attempt, project, tip) => takeInMemory(attempt, "parts", project, tip, report));
+  each("refs/heads/parts/", (attempt, project, tip) =>
+    takeInMemory(attempt, "parts", project, tip, report),
+  );
   each(SIDE_REFS, (attempt, id, tip) => takeInSideBranch(attempt, SIDE_REFS + id, tip, report));
 
   const refsUnder = (prefix: string) =>
-    new Set([...before.list(prefix).keys(), ...draft.changes.refs.keys()].filter((ref) => ref.startsWith(prefix)));
+    new Set(
+      [...before.list(prefix).keys(), ...draft.changes.refs.keys()].filter((ref) =>
+        ref.startsWith(prefix),
+      ),
+    );
   if (draft.changes.refs.size > 0) {
     const projects = [...refsUnder(STATE_REFS)].map((ref) => ref.slice(STATE_REFS.length));
-    followLinks(draft, before.over(draft), projects.filter((id) => id !== "user"), stragglers, time, report);
+    followLinks(
+      draft,
+      before.over(draft),
+      projects.filter((id) => id !== "user"),
+      stragglers,
+      time,
+      report,
+    );
   }
   closeSettled(draft, refsUnder(SIDE_REFS));
 }
 
 /** A linked project is read only through its host, so whatever arrived for it has to go on there. */
-function followLinks(draft: Draft, before: RefReader, projects: string[], stragglers: Straggler[], time: number, report: MergeReport): void {
+function followLinks(
+  draft: Draft,
+  before: RefReader,
+  projects: string[],
+  stragglers: Straggler[],
+  time: number,
+  report: MergeReport,
+): void {
   const joined = adoptProjects(draft, before, projects, time, report);
   const [old, registry] = [new Registry(before), new Registry(draft)];
   for (const straggler of stragglers) carryTasks(draft, straggler, report);
@@ -62,8 +82,10 @@ function followLinks(draft: Draft, before: RefReader, projects: string[], stragg
     if (host === project) continue;
     const isNewLink = old.current(project) !== host;
     const refs = [memoryRef("project", project), memoryRef("parts", project)];
-    if (isNewLink || refs.some((ref) => draft.changes.refs.has(ref))) carryMemory(draft, project, host, report);
-    if (isNewLink && (old.get("projects", project) ?? joined.includes(project))) report.linked.push({ project, into: host });
+    if (isNewLink || refs.some((ref) => draft.changes.refs.has(ref)))
+      carryMemory(draft, project, host, report);
+    if (isNewLink && (old.get("projects", project) ?? joined.includes(project)))
+      report.linked.push({ project, into: host });
     if (!joined.includes(project)) continue;
     for (const task of bringTasks(draft, project, host, stateTime(draft, host)))
       report.renumbered_tasks.push({ project: host, ...task });

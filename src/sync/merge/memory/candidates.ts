@@ -58,13 +58,21 @@ export function putToReview(
 }
 
 /** A candidate or dream that waits on the other side waits here too, unless it is settled. */
-export function takeInSideBranch(draft: Draft, ref: string, theirs: Oid, report: MergeReport): void {
+export function takeInSideBranch(
+  draft: Draft,
+  ref: string,
+  theirs: Oid,
+  report: MergeReport,
+): void {
   const [ours, branch] = [draft.ref(ref), branchName(ref)];
   if (ours === theirs) return;
   const side = sideBranchAt(draft, ref, theirs);
   if (side && isSettled(draft, side)) return;
   const { tree, parents } = readCommit(draft, theirs);
-  if (!side || screen(draft, memoryRules(side.tip.scope), tree, treeOf(draft, parents[0])).malformed.length > 0) {
+  if (
+    !side ||
+    screen(draft, memoryRules(side.tip.scope), tree, treeOf(draft, parents[0])).malformed.length > 0
+  ) {
     report.deferred.push({ branch, reason: "It is not a well-formed candidate or dream." });
     return;
   }
@@ -85,7 +93,8 @@ export function closeSettled(draft: Draft, refs: Iterable<string>): void {
     if (isSettled(draft, side)) draft.update(ref, { from: commit, to: undefined });
     else if (origin.from) {
       const { tree } = branchOf(draft, registry.current(origin.project), tip.scope);
-      const isDone = (change: NoteChange) => isWordedAlike(subjectIn(draft, tree, change), change.after);
+      const isDone = (change: NoteChange) =>
+        isWordedAlike(subjectIn(draft, tree, change), change.after);
       if (changesOf(draft, tip).filter(isNoteChange).every(isDone))
         withdrawBranch(draft, id, timeOf(draft, draft.ref(STATE_REFS + origin.project)));
     }

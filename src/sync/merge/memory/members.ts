@@ -1,7 +1,13 @@
 /** The three-way merge of the parts that each mode has. */
 
 import { quote } from "../../../base/text.ts";
-import { brokenRule, membersIn, membersPath, modesChanged, type Part } from "../../../memory/parts/membership.ts";
+import {
+  brokenRule,
+  membersIn,
+  membersPath,
+  modesChanged,
+  type Part,
+} from "../../../memory/parts/membership.ts";
 import { FOUNDERS, type Mode } from "../../../memory/parts/modes.ts";
 import { soundMembers } from "../../../memory/soundness.ts";
 import type { Draft } from "../../../store/draft.ts";
@@ -34,9 +40,14 @@ export function* mergeMembers(
     const parts = new Map(a.parts.map((part) => [part.id, part]));
     for (const part of b.parts) {
       const own = parts.get(part.id) ?? part;
-      parts.set(part.id, pick(before.get(part.id), own, part, () => (own.active ? part : own)));
+      parts.set(
+        part.id,
+        pick(before.get(part.id), own, part, () => (own.active ? part : own)),
+      );
     }
-    const wasActive = new Set([...a.parts, ...b.parts].flatMap(({ id, active }) => (active ? [id] : [])));
+    const wasActive = new Set(
+      [...a.parts, ...b.parts].flatMap(({ id, active }) => (active ? [id] : [])),
+    );
     const lawful = withinRules(mode, [...parts.values()], wasActive, decided);
     yield [path, writeJson(draft, { edition: Math.max(a.edition, b.edition) + 1, parts: lawful })];
   }
@@ -45,18 +56,22 @@ export function* mergeMembers(
 /** Two changes that each kept the rules can break them together. */
 function withinRules(mode: Mode, parts: Part[], wasActive: Set<string>, decided: string[]): Part[] {
   const active = new Set<Part>();
-  const isNameFree = ({ name }: Part) => ![...active].some((other) => other.name.toLowerCase() === name.toLowerCase());
+  const isNameFree = ({ name }: Part) =>
+    ![...active].some((other) => other.name.toLowerCase() === name.toLowerCase());
   // Each role is filled first, by a part that one side retired if there is no other.
   for (const role of new Set(FOUNDERS[mode].map(([, role]) => role))) {
     const able = parts.filter((part) => part.role === role && isNameFree(part));
-    const part = able.find((one) => one.active) ?? able.find(({ id }) => wasActive.has(id)) ?? able[0];
+    const part =
+      able.find((one) => one.active) ?? able.find(({ id }) => wasActive.has(id)) ?? able[0];
     if (part) active.add(part);
   }
   for (const part of parts) if (part.active && isNameFree(part)) active.add(part);
 
   return parts.map((part) => {
     if (part.active === active.has(part)) return part;
-    const outcome = part.active ? "is archived, as another has its name" : `stays, as the only ${part.role}`;
+    const outcome = part.active
+      ? "is archived, as another has its name"
+      : `stays, as the only ${part.role}`;
     decided.push(`The part ${quote(part.name)} of ${mode} ${outcome}.`);
     return { ...part, active: !part.active };
   });

@@ -3,7 +3,14 @@
 import { changesOf, isNoteChange } from "../../../memory/changes.ts";
 import { idsChangedBy, REMOVING_KINDS } from "../../../memory/history.ts";
 import { tryMerge } from "../../../memory/merge.ts";
-import { encodeNote, hasOwnDescription, idInPath, pathOf, type Note, type Scope } from "../../../memory/note.ts";
+import {
+  encodeNote,
+  hasOwnDescription,
+  idInPath,
+  pathOf,
+  type Note,
+  type Scope,
+} from "../../../memory/note.ts";
 import { orderOf, readRevision } from "../../../memory/revisions.ts";
 import { soundNote } from "../../../memory/soundness.ts";
 import type { Draft } from "../../../store/draft.ts";
@@ -55,7 +62,12 @@ export function* mergeNotes(
   }
 }
 
-function reconcile(base: Note | null, a: Note | null, b: Note | null, isFirstLater: () => boolean): Outcome {
+function reconcile(
+  base: Note | null,
+  a: Note | null,
+  b: Note | null,
+  isFirstLater: () => boolean,
+): Outcome {
   if (!a || !b) {
     const kept = a ?? b;
     if (!base || !kept) return { note: kept };
@@ -64,7 +76,9 @@ function reconcile(base: Note | null, a: Note | null, b: Note | null, isFirstLat
   const flags = {
     pinned: pick(base?.pinned, a.pinned, b.pinned),
     // A skill is given to every turn, so in doubt it is off.
-    ...(a.type === "skill" && { enabled: pick(base?.enabled, a.enabled, b.enabled, () => false) ?? false }),
+    ...(a.type === "skill" && {
+      enabled: pick(base?.enabled, a.enabled, b.enabled, () => false) ?? false,
+    }),
   };
   if (isWordedAlike(a, b)) return { note: { ...pick(base ?? undefined, a, b, greater), ...flags } };
 
@@ -72,10 +86,12 @@ function reconcile(base: Note | null, a: Note | null, b: Note | null, isFirstLat
   const merged = base && tryMerge(a.id, base, later, earlier);
   if (!merged || !("note" in merged) || !merged.note)
     return { note: { ...later, ...flags }, lost: { ...earlier, ...flags } };
-  const choose = <Key extends "type" | "source">(key: Key) => pick(base[key], later[key], earlier[key], () => later[key]);
+  const choose = <Key extends "type" | "source">(key: Key) =>
+    pick(base[key], later[key], earlier[key], () => later[key]);
   const note = { ...merged.note, type: choose("type"), source: choose("source"), ...flags };
   const { description } = earlier;
-  const isOverruled = hasOwnDescription(earlier) && ![base.description, note.description].includes(description);
+  const isOverruled =
+    hasOwnDescription(earlier) && ![base.description, note.description].includes(description);
   return isOverruled ? { note, lost: { ...note, description } } : { note };
 }
 

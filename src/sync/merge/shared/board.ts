@@ -46,14 +46,18 @@ export function exchangeBoards(
     ...taskChanges(draft, shown, state),
     ...family.flatMap((member) => [...cardChanges(draft, shown, member, isShown)]),
   ];
-  if (outgoing.length > 0) commitFiles(draft, ref, outgoing, { subject: "Share tasks and labels", time });
+  if (outgoing.length > 0)
+    commitFiles(draft, ref, outgoing, { subject: "Share tasks and labels", time });
 
   const before = currentTree(draft, ref);
   for (const [theirRef, tip] of boards)
-    orDefer(draft, theirRef, report, (attempt) => takeInBranch(attempt, BOARD_RULES, ref, tip, report));
+    orDefer(draft, theirRef, report, (attempt) =>
+      takeInBranch(attempt, BOARD_RULES, ref, tip, report),
+    );
   const after = currentTree(draft, ref);
   const tasks = taskChanges(draft, before, after);
-  if (tasks.length > 0) commitFiles(draft, stateRef, tasks, { subject: "Take in the team's tasks", time });
+  if (tasks.length > 0)
+    commitFiles(draft, stateRef, tasks, { subject: "Take in the team's tasks", time });
   const theirs = Array.from(boards.values(), (tip) => treeOf(draft, tip));
   if (after !== before) reportRenumbered(draft, project, [before, ...theirs], after, report);
 
@@ -61,7 +65,10 @@ export function exchangeBoards(
   for (const member of family) {
     const own = currentTree(draft, STATE_REFS + member);
     const cards = [...differingCards(draft, after, member)]
-      .filter(({ session, theirs }) => !isEqual(theirs, {}) && (!draft.ref(SESSION_REFS + session) || isShown(session)))
+      .filter(
+        ({ session, theirs }) =>
+          !isEqual(theirs, {}) && (!draft.ref(SESSION_REFS + session) || isShown(session)),
+      )
       .map(({ path, theirs }) => [path, { ...cardAt(draft, own, path), ...theirs }] as const);
     deriveState(draft, member, Object.fromEntries(cards), "Take in the team's labels");
   }
@@ -73,7 +80,12 @@ function taskChanges(reader: ObjectReader, from: Oid | undefined, to: Oid | unde
   return Array.from(paths, (path) => [path, findPath(reader, to, path) ?? null] as const);
 }
 
-function* cardChanges(draft: Draft, board: Oid | undefined, project: string, isShown: (session: string) => boolean) {
+function* cardChanges(
+  draft: Draft,
+  board: Oid | undefined,
+  project: string,
+  isShown: (session: string) => boolean,
+) {
   for (const { session, path, ours, theirs } of differingCards(draft, board, project)) {
     const card = { ...theirs, ...ours };
     if (!isEqual(card, theirs) && isShown(session))
@@ -83,7 +95,10 @@ function* cardChanges(draft: Draft, board: Oid | undefined, project: string, isS
 
 /** How far dreams have read a session is each person's own, and so no difference. */
 function* differingCards(draft: Draft, board: Oid | undefined, project: string) {
-  const trees = [currentTree(draft, STATE_REFS + project), findPath(draft, board, `cards/${project}`)];
+  const trees = [
+    currentTree(draft, STATE_REFS + project),
+    findPath(draft, board, `cards/${project}`),
+  ];
   const [own, shown] = trees.map((tree) => findPath(draft, tree, "sessions"));
   for (const path of changedPaths(draft, own, shown, "sessions/")) {
     const [ours, theirs] = trees.map((tree) => {

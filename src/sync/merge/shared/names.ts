@@ -13,7 +13,11 @@ export function publishedRef(project: string, home: string): string {
 }
 
 /** The project that one of these branches is of, and the home that publishes it. */
-export function parseSharedRef(ref: string): { project: string; home?: string | undefined } | undefined {
-  const [, board, project = board, home] = /^refs\/heads\/(?:boards\/(prj_\w{1,60})|published\/(prj_\w{1,60})\/(\w{1,64}))$/.exec(ref) ?? [];
+export function parseSharedRef(
+  ref: string,
+): { project: string; home?: string | undefined } | undefined {
+  const [, board, project = board, home] =
+    /^refs\/heads\/(?:boards\/(prj_\w{1,60})|published\/(prj_\w{1,60})\/(\w{1,64}))$/.exec(ref) ??
+    [];
   return project ? { project, home } : undefined;
 }

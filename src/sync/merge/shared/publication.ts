@@ -37,7 +37,13 @@ export function nameplateAt(reader: ObjectReader, commit: Oid): Nameplate | unde
 }
 
 /** `advertised` is what the remote has at `ref`. Whatever someone else put there is overruled. */
-export function publish(draft: Draft, project: string, ref: string, advertised: Oid | undefined, time: number): void {
+export function publish(
+  draft: Draft,
+  project: string,
+  ref: string,
+  advertised: Oid | undefined,
+  time: number,
+): void {
   const last = draft.ref(ref);
   const [shown, { tree: memory }] = [treeOf(draft, last), branchOf(draft, project, "project")];
   const files = Array.from(changedNotes(draft, shown, memory), (path) => {
@@ -50,7 +56,13 @@ export function publish(draft: Draft, project: string, ref: string, advertised: 
   const stray = advertised && !contains(draft, last, advertised) ? advertised : undefined;
   if (tree === shown && !stray) return;
   const parents = [last, stray].filter((parent) => parent !== undefined);
-  const commit = writeCommit(draft, { tree, parents, time, subject: "Publish notes", trailers: {} });
+  const commit = writeCommit(draft, {
+    tree,
+    parents,
+    time,
+    subject: "Publish notes",
+    trailers: {},
+  });
   draft.update(ref, { from: last, to: commit });
 }
 
@@ -66,5 +78,10 @@ export function impersonal(note: Note): Note {
 /** The paths of the shared notes and skills that differ. What parts keep to themselves is never among them. */
 export function* changedNotes(reader: ObjectReader, from: Oid | undefined, to: Oid | undefined) {
   for (const folder of [FOLDERS.shared, FOLDERS.skills])
-    yield* changedPaths(reader, findPath(reader, from, folder), findPath(reader, to, folder), `${folder}/`);
+    yield* changedPaths(
+      reader,
+      findPath(reader, from, folder),
+      findPath(reader, to, folder),
+      `${folder}/`,
+    );
 }

@@ -35,7 +35,13 @@ export interface Publication {
 const CLOCK_SKEW_MS = 86_400_000;
 
 /** Our copy of the teammate's branch marks how far it has been read. */
-export function takeSuggestions(draft: Draft, project: string, { ref, home, tip }: Publication, time: number, report: MergeReport): void {
+export function takeSuggestions(
+  draft: Draft,
+  project: string,
+  { ref, home, tip }: Publication,
+  time: number,
+  report: MergeReport,
+): void {
   const seen = draft.ref(ref);
   if (contains(draft, seen, tip)) return;
   const edits = editsBetween(draft, seen, tip, (path) =>
@@ -43,9 +49,14 @@ export function takeSuggestions(draft: Draft, project: string, { ref, home, tip 
   );
   const memory = branchOf(draft, project, "project");
   const family = [project, ...new Registry(draft).included(project)];
-  const wasOurs = pastWordings(draft, memory, edits.flatMap(({ now }) => now ?? []));
+  const wasOurs = pastWordings(
+    draft,
+    memory,
+    edits.flatMap(({ now }) => now ?? []),
+  );
   // Whoever passes a wording on, and to whichever of our machines, it is one candidate.
-  const idOf = (verb: string, { id, content, description }: Note) => candidateId(project, verb, id, content, description);
+  const idOf = (verb: string, { id, content, description }: Note) =>
+    candidateId(project, verb, id, content, description);
 
   for (const { subject, was, now } of edits) {
     if (isWordedAlike(was, now)) continue;
@@ -55,14 +66,24 @@ export function takeSuggestions(draft: Draft, project: string, { ref, home, tip 
     const change = { id: subject.id, before: own, after };
     if (isWordedAlike(own, after) || (now && wasOurs(now))) continue;
     if (wasRejected(draft, family, digestOf(change))) continue;
-    putToReview(draft, { project, change, from: home, time }, report, idOf(now ? "keep" : "forget", subject));
+    putToReview(
+      draft,
+      { project, change, from: home, time },
+      report,
+      idOf(now ? "keep" : "forget", subject),
+    );
   }
   draft.update(ref, { from: seen, to: tip });
   (seen ? report.advanced : report.added).push(branchName(ref));
 }
 
 /** A malformed file counts as unchanged. */
-function editsBetween(draft: Draft, seen: Oid | undefined, tip: Oid, onMalformed: (path: string) => void) {
+function editsBetween(
+  draft: Draft,
+  seen: Oid | undefined,
+  tip: Oid,
+  onMalformed: (path: string) => void,
+) {
   const rules = memoryRules("project");
   const accepts = (path: string, file: Buffer) =>
     path === IDENTITY_PATH || (file.length <= 2 * NOTE_LIMIT_BYTES && rules.accepts(path, file));
@@ -92,12 +113,22 @@ function applied(was: Note | null, now: Note, own: Note): Note {
  * Tells whether memory ever had a wording, which is then only our own coming back. History is read
  * when that is first asked, and no further back than the oldest of `notes`.
  */
-function pastWordings(reader: ObjectReader, memory: Branch, notes: Note[]): (note: Note) => boolean {
-  const oldest = notes.reduce((time, note) => Math.min(time, Date.parse(note.created_at)), Infinity);
+function pastWordings(
+  reader: ObjectReader,
+  memory: Branch,
+  notes: Note[],
+): (note: Note) => boolean {
+  const oldest = notes.reduce(
+    (time, note) => Math.min(time, Date.parse(note.created_at)),
+    Infinity,
+  );
   let byNote: Map<string, Revision[]> | undefined;
   const index = () => {
     const found = new Map(notes.map(({ id }) => [id, [] as Revision[]]));
-    for (const revision of revisionsFrom(reader, [memory], { since: oldest - CLOCK_SKEW_MS, sides: false }))
+    for (const revision of revisionsFrom(reader, [memory], {
+      since: oldest - CLOCK_SKEW_MS,
+      sides: false,
+    }))
       for (const id of idsChangedBy(reader, revision)) found.get(id)?.push(revision);
     return found;
   };

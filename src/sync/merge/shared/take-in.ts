@@ -26,7 +26,9 @@ import { takeSuggestions } from "./suggestions.ts";
 /** The projects that a remote is limited to, as they are called after any links. */
 export function hostsOf(reader: RefReader, projects: readonly string[]): string[] {
   const registry = new Registry(reader);
-  return [...new Set(projects.map((id) => registry.current(id)))].filter((id) => registry.get("projects", id));
+  return [...new Set(projects.map((id) => registry.current(id)))].filter((id) =>
+    registry.get("projects", id),
+  );
 }
 
 /** Those projects, and all that are merged into them. */
@@ -58,17 +60,25 @@ export function takeInShared(
   for (const host of hostsOf(draft, projects)) {
     const ids = recognize(draft, host, nameplates, time);
     const boards = new Map<string, Oid>();
-    for (const { ref, tip, project, home: author } of branches.filter(({ project }) => ids.has(project))) {
+    for (const { ref, tip, project, home: author } of branches.filter(({ project }) =>
+      ids.has(project),
+    )) {
       used.add(project);
       if (!author) boards.set(ref, tip);
       else if (author !== home)
-        orDefer(draft, ref, report, (attempt) => takeSuggestions(attempt, host, { ref, home: author, tip }, time, report));
+        orDefer(draft, ref, report, (attempt) =>
+          takeSuggestions(attempt, host, { ref, home: author, tip }, time, report),
+        );
     }
     exchangeBoards(draft, host, boards, showsSession(draft, host), time, report);
     const own = publishedRef(host, home);
     publish(draft, host, own, theirs.get(own), time);
   }
-  const others = new Map(nameplates.filter(({ project }) => !used.has(project)).map(({ project, name }) => [project, name]));
+  const others = new Map(
+    nameplates
+      .filter(({ project }) => !used.has(project))
+      .map(({ project, name }) => [project, name]),
+  );
   for (const [id, name] of others) report.other_projects.push({ id, name: oneLine(name, 60) });
   closeSettled(draft, before.list(SIDE_REFS).keys());
 }
@@ -77,7 +87,12 @@ export function takeInShared(
  * The ids that the team has for `host`. They differ if it began without a remote, and are then
  * told by a remote in common or, if neither has any, by its name.
  */
-function recognize(draft: Draft, host: string, nameplates: (Nameplate & { project: string })[], time: number): Set<string> {
+function recognize(
+  draft: Draft,
+  host: string,
+  nameplates: (Nameplate & { project: string })[],
+  time: number,
+): Set<string> {
   const own = nameplateOf(draft, host);
   const family = [host, ...own.includes];
   const claimed = nameplates
@@ -91,7 +106,8 @@ function recognize(draft: Draft, host: string, nameplates: (Nameplate & { projec
 
   const registry = new Registry(draft);
   // Or a teammate could have one of our other projects shared, just by naming it.
-  const isUnknown = (id: string) => !draft.ref(STATE_REFS + id) && !draft.ref(memoryRef("project", id));
+  const isUnknown = (id: string) =>
+    !draft.ref(STATE_REFS + id) && !draft.ref(memoryRef("project", id));
   const admitted = admitGuests(registry, host, [...new Set(claimed)].filter(isUnknown));
   registry.commit(draft, "Record the ids that a team has for a project", time);
   const identity = identityOf(draft, host);

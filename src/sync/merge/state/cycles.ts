@@ -11,7 +11,9 @@ export function withoutCycles(
   decided: string[],
 ): StoredTask[] {
   const byUid = new Map(tasks.map((task) => [task.uid, task]));
-  const needs = new Map(tasks.map(({ uid, needs }) => [uid, new Set(needs.filter((other) => byUid.has(other)))]));
+  const needs = new Map(
+    tasks.map(({ uid, needs }) => [uid, new Set(needs.filter((other) => byUid.has(other)))]),
+  );
   const tangled = tangledIn(needs);
   const edges = tasks
     .filter(({ uid }) => tangled.has(uid))
@@ -20,16 +22,25 @@ export function withoutCycles(
         .filter((uid) => tangled.has(uid))
         .map((uid) => ({ task, uid, isNew: !base.get(task.uid)?.needs.includes(uid) })),
     )
-    .sort((a, b) => Number(a.isNew) - Number(b.isNew) || compareText(a.task.updated_at, b.task.updated_at));
+    .sort(
+      (a, b) =>
+        Number(a.isNew) - Number(b.isNew) || compareText(a.task.updated_at, b.task.updated_at),
+    );
 
   for (const { task, uid } of edges) needs.get(task.uid)?.delete(uid);
   for (const { task, uid } of edges) {
     const reached = new Set([uid]);
     for (const step of reached) for (const next of needs.get(step) ?? []) reached.add(next);
     if (!reached.has(task.uid)) needs.get(task.uid)?.add(uid);
-    else decided.push(`Task ${task.id} no longer depends on task ${byUid.get(uid)?.id ?? uid}, since that made a cycle.`);
+    else
+      decided.push(
+        `Task ${task.id} no longer depends on task ${byUid.get(uid)?.id ?? uid}, since that made a cycle.`,
+      );
   }
-  return tasks.map((task) => ({ ...task, needs: task.needs.filter((uid) => needs.get(task.uid)?.has(uid)) }));
+  return tasks.map((task) => ({
+    ...task,
+    needs: task.needs.filter((uid) => needs.get(task.uid)?.has(uid)),
+  }));
 }
 
 /** The tasks that could never be done: those in a cycle, and those that wait for one. */

@@ -21,12 +21,18 @@ export interface FileKind {
 const text = v.string();
 const maybeText = v.nullable(text);
 const id = v.pipe(text, v.regex(/^\w{1,64}$/));
-const line = (limit: number) => v.pipe(text, v.check((given) => given === oneLine(given, limit)));
+const line = (limit: number) =>
+  v.pipe(
+    text,
+    v.check((given) => given === oneLine(given, limit)),
+  );
 const whole = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(1e15));
 const time = v.pipe(text, v.isoTimestamp());
 
 const Card = v.object({
-  label: v.optional(v.object({ text, by: v.picklist(["user", "model"]), at: v.optional(v.number()) })),
+  label: v.optional(
+    v.object({ text, by: v.picklist(["user", "model"]), at: v.optional(v.number()) }),
+  ),
   removed: v.optional(v.boolean()),
   dreamed: v.optional(whole),
   dreamed_to: v.optional(v.array(v.tuple([whole, text]))),
@@ -54,9 +60,17 @@ const Verdict = v.object({
   scope: v.picklist(SCOPES),
   description: text,
   content: text,
-  origin: v.object({ project: id, session: maybeText, turn_id: maybeText, dream: maybeText, from: v.optional(text) }),
+  origin: v.object({
+    project: id,
+    session: maybeText,
+    turn_id: maybeText,
+    dream: maybeText,
+    from: v.optional(text),
+  }),
   created_at: time,
-  changes: v.array(v.union([v.strictObject(versions(isNote)), v.object({ ...versions(isPart), mode: text })])),
+  changes: v.array(
+    v.union([v.strictObject(versions(isNote)), v.object({ ...versions(isPart), mode: text })]),
+  ),
   state: v.picklist(["approved", "rejected"]),
   revision: maybeText,
   conflicts: v.array(v.object({ id: text, reason: text })),
@@ -80,7 +94,12 @@ const Bond = v.object({ id, kind: v.picklist(RELATIONSHIP_KINDS), members: v.arr
 const idIn = (path: string) => /(\w+)\.json$/.exec(path)?.[1] ?? "";
 const highest = (_: unknown, a: number, b: number) => Math.max(a, b);
 
-export const CARD = kind(/^sessions\/.*\/ses_\w+\.json$/, Card, (_, path) => path === cardPath(idIn(path)), mergeCards);
+export const CARD = kind(
+  /^sessions\/.*\/ses_\w+\.json$/,
+  Card,
+  (_, path) => path === cardPath(idIn(path)),
+  mergeCards,
+);
 /** Tasks are merged as a whole board, since they move between folders and depend on each other. */
 export const TASK_KINDS = [
   kind(/^tasks\/last-id\.json$/, whole),
@@ -103,7 +122,8 @@ function kind<Schema extends v.GenericSchema, T = v.InferOutput<Schema>>(
   path: RegExp,
   schema: Schema,
   isInPlace: (value: T, path: string) => boolean = () => true,
-  merge: (base: T | undefined, first: T, second: T, decided: string[]) => T = (_, a, b) => greater(a, b),
+  merge: (base: T | undefined, first: T, second: T, decided: string[]) => T = (_, a, b) =>
+    greater(a, b),
 ): FileKind {
   const accepts = (value: unknown, at: string) => v.is(schema, value) && isInPlace(value as T, at);
   return { path, accepts, merge: merge as FileKind["merge"] };
@@ -117,7 +137,9 @@ function mergeCards(base: Card | undefined, a: Card, b: Card, decided: string[])
     const lead = Number(x.by === "user") - Number(y.by === "user") || (x.at ?? 0) - (y.at ?? 0);
     const [kept, other] = (lead === 0 ? greater(x, y) === x : lead > 0) ? [x, y] : [y, x];
     if (other.by === "user" && other.text !== kept.text)
-      decided.push(`A session that was renamed twice is ${quote(kept.text)}, not ${quote(other.text)}.`);
+      decided.push(
+        `A session that was renamed twice is ${quote(kept.text)}, not ${quote(other.text)}.`,
+      );
     return kept;
   });
   return {
@@ -141,7 +163,12 @@ function mergeIdentities(base: Identity | undefined, a: Identity, b: Identity): 
 }
 
 /** An approval has changed memory, which no merge takes back. */
-function mergeVerdicts<T extends v.InferOutput<typeof Verdict>>(_: unknown, a: T, b: T, decided: string[]): T {
+function mergeVerdicts<T extends v.InferOutput<typeof Verdict>>(
+  _: unknown,
+  a: T,
+  b: T,
+  decided: string[],
+): T {
   if (a.state === b.state) return greater(a, b);
   decided.push(`${a.id} was both approved and rejected. The approval stands.`);
   return a.state === "approved" ? a : b;

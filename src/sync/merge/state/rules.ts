@@ -17,7 +17,10 @@ export const STATE_RULES = rulesFor(STATE_KINDS);
 export function rulesFor(kinds: readonly FileKind[]): Rules {
   const kindAt = (path: string) => kinds.find((kind) => kind.path.test(path));
   const accepts = (path: string, file: Buffer) =>
-    kindAt(path)?.accepts(unlessMalformed(() => parseStored(file)), path) ?? false;
+    kindAt(path)?.accepts(
+      unlessMalformed(() => parseStored(file)),
+      path,
+    ) ?? false;
   const valueAt = (reader: ObjectReader, path: string, blob: Oid | undefined) => {
     const file = blob && readAs(reader, blob, "blob");
     return file && accepts(path, file) ? parseStored(file) : undefined;
@@ -38,9 +41,12 @@ export function rulesFor(kinds: readonly FileKind[]): Rules {
         // A file that one side changed and the other removed stays.
         if (!ours) yield [path, theirs ?? null];
         else if (theirs && theirs !== ours) {
-          const [was, a, b] = [findPath(draft, base, path), ours, theirs].map((blob) => valueAt(draft, path, blob));
+          const [was, a, b] = [findPath(draft, base, path), ours, theirs].map((blob) =>
+            valueAt(draft, path, blob),
+          );
           // Only a base from before a repair can be malformed.
-          if (a !== undefined && b !== undefined) yield [path, writeJson(draft, kind.merge(was, a, b, decided))];
+          if (a !== undefined && b !== undefined)
+            yield [path, writeJson(draft, kind.merge(was, a, b, decided))];
         }
       }
     },
@@ -49,7 +55,12 @@ export function rulesFor(kinds: readonly FileKind[]): Rules {
 }
 
 /** Writes what follows from the store alone, so that every machine makes the same commit. */
-export function deriveState(draft: Draft, project: string, values: Record<string, unknown>, subject: string): void {
+export function deriveState(
+  draft: Draft,
+  project: string,
+  values: Record<string, unknown>,
+  subject: string,
+): void {
   if (Object.keys(values).length > 0)
     writeState(draft, project, values, { subject, time: stateTime(draft, project) });
 }

@@ -17,7 +17,12 @@ export interface Straggler {
   asLinked: Oid;
 }
 
-export function takeInState(draft: Draft, project: string, theirs: Oid, report: MergeReport): Straggler | undefined {
+export function takeInState(
+  draft: Draft,
+  project: string,
+  theirs: Oid,
+  report: MergeReport,
+): Straggler | undefined {
   const ref = STATE_REFS + project;
   const ours = draft.ref(ref);
   takeInBranch(draft, STATE_RULES, ref, theirs, report);
@@ -29,23 +34,38 @@ export function takeInState(draft: Draft, project: string, theirs: Oid, report: 
 }
 
 /** What was done to a project's tasks by a machine that did not know of the link is done in its host. */
-export function carryTasks(draft: Draft, { project, asLinked }: Straggler, report: MergeReport): void {
+export function carryTasks(
+  draft: Draft,
+  { project, asLinked }: Straggler,
+  report: MergeReport,
+): void {
   const host = new Registry(draft).current(project);
   const [source, target] = [project, host].map((id) => currentTree(draft, STATE_REFS + id));
   if (host === project || haveSameTasks(draft, asLinked, source)) return;
-  const [base, theirs, ours] = [readTaskList(draft, asLinked), readTaskList(draft, source), readTaskList(draft, target)];
+  const [base, theirs, ours] = [
+    readTaskList(draft, asLinked),
+    readTaskList(draft, source),
+    readTaskList(draft, target),
+  ];
   let { lastId } = ours;
   // Their numbers are the former project's, and mean nothing in the host.
-  for (const task of [...base.tasks.values(), ...[...theirs.tasks.values()].sort((a, b) => a.id - b.id)]) {
+  for (const task of [
+    ...base.tasks.values(),
+    ...[...theirs.tasks.values()].sort((a, b) => a.id - b.id),
+  ]) {
     const { uid } = task;
-    task.id = ours.tasks.get(uid)?.id ?? (base.tasks.has(uid) || task.id > lastId ? task.id : lastId + 1);
+    task.id =
+      ours.tasks.get(uid)?.id ?? (base.tasks.has(uid) || task.id > lastId ? task.id : lastId + 1);
     if (!base.tasks.has(uid)) lastId = Math.max(lastId, task.id);
   }
   const decided: string[] = [];
   const files = filesFor(draft, target, mergeTaskLists(base, ours, theirs, decided));
   if (files.length === 0) return;
   const ref = STATE_REFS + host;
-  commitFiles(draft, ref, files, { subject: `Take in the tasks of project ${project}`, time: stateTime(draft, host) });
+  commitFiles(draft, ref, files, {
+    subject: `Take in the tasks of project ${project}`,
+    time: stateTime(draft, host),
+  });
   for (const outcome of decided) report.decided.push({ branch: branchName(ref), outcome });
   const added = (uid: string) => !base.tasks.has(uid);
   reportRenumbered(draft, host, [source], currentTree(draft, ref), report, added);

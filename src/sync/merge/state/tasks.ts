@@ -30,13 +30,21 @@ export function readTaskList(reader: ObjectReader, tree: Oid | undefined): TaskL
   return list;
 }
 
-export function haveSameTasks(reader: ObjectReader, a: Oid | undefined, b: Oid | undefined): boolean {
+export function haveSameTasks(
+  reader: ObjectReader,
+  a: Oid | undefined,
+  b: Oid | undefined,
+): boolean {
   return findPath(reader, a, TASKS_FOLDER) === findPath(reader, b, TASKS_FOLDER);
 }
 
 export function mergeTasks(draft: Draft, { base, first, second }: Sides, decided: string[]) {
   if (haveSameTasks(draft, base, second) || haveSameTasks(draft, first, second)) return [];
-  const [old, a, b] = [readTaskList(draft, base), readTaskList(draft, first), readTaskList(draft, second)];
+  const [old, a, b] = [
+    readTaskList(draft, base),
+    readTaskList(draft, first),
+    readTaskList(draft, second),
+  ];
   return filesFor(draft, first, mergeTaskLists(old, a, b, decided));
 }
 
@@ -47,7 +55,12 @@ export function mendTasks(draft: Draft, tree: Oid, ours: Oid | undefined) {
   return filesFor(draft, tree, settle([...tasks.values()], lastId, readTaskList(draft, ours), []));
 }
 
-export function mergeTaskLists(base: TaskList, a: TaskList, b: TaskList, decided: string[]): TaskList {
+export function mergeTaskLists(
+  base: TaskList,
+  a: TaskList,
+  b: TaskList,
+  decided: string[],
+): TaskList {
   const tasks = [...new Set([...a.tasks.keys(), ...b.tasks.keys()])].flatMap(
     (uid) => mergeTask(base.tasks.get(uid), a.tasks.get(uid), b.tasks.get(uid), decided) ?? [],
   );
@@ -64,13 +77,19 @@ export function filesFor(draft: Draft, tree: Oid | undefined, { tasks, lastId }:
     .map((path) => [path, after.has(path) ? writeJson(draft, after.get(path)) : null] as const);
 }
 
-function mergeTask(base: StoredTask | undefined, a: StoredTask | undefined, b: StoredTask | undefined, decided: string[]) {
+function mergeTask(
+  base: StoredTask | undefined,
+  a: StoredTask | undefined,
+  b: StoredTask | undefined,
+  decided: string[],
+) {
   if (!a || !b) {
     const kept = a ?? b;
     if (!base || !kept) return kept;
     // A new id, or a dependency that went with another task, is nobody's edit.
     const isEdited = !isEqual({ ...base, id: 0, needs: [] }, { ...kept, id: 0, needs: [] });
-    if (isEdited) decided.push(`The task ${quote(kept.title)} was both changed and deleted. It stays.`);
+    if (isEdited)
+      decided.push(`The task ${quote(kept.title)} was both changed and deleted. It stays.`);
     return isEdited ? kept : undefined;
   }
   const lead = compareText(a.updated_at, b.updated_at);
@@ -95,7 +114,9 @@ function settle(tasks: StoredTask[], given: number, base: TaskList, decided: str
   let lastId = tasks.reduce((highest, { id }) => Math.max(highest, id), given);
   const taken = new Set<number>();
   const numbered = tasks
-    .toSorted((a, b) => compareText(a.created_at, b.created_at) || a.id - b.id || compareText(a.uid, b.uid))
+    .toSorted(
+      (a, b) => compareText(a.created_at, b.created_at) || a.id - b.id || compareText(a.uid, b.uid),
+    )
     .map((task) => {
       const id = taken.has(task.id) ? ++lastId : task.id;
       taken.add(id);
