@@ -4,6 +4,7 @@ import { ReverieSession } from "../../src/adapters/openai-agents/index.ts";
 import { readCounter } from "../../src/sessions/counter.ts";
 import { markDreamed, undreamed } from "../../src/sessions/dreamed.ts";
 import { readTip, restate } from "../../src/sessions/log/branch.ts";
+import { commitFiles } from "../../src/store/branch.ts";
 import * as pi from "../importers/support.js";
 import { turnOf } from "../rewind/support.js";
 import { failure, said } from "../support/library.js";
@@ -163,8 +164,8 @@ describe("a session continued on two machines", () => {
 
 describe("one source imported on two machines", () => {
   const turns = (...prompts) => prompts.flatMap((prompt) => [pi.user(prompt), pi.answer("ok")]);
-  function load(machine, entries) {
-    writeFileSync(join(machine.root, "pi.jsonl"), pi.jsonl(pi.session(entries)));
+  function load(machine, entries, header) {
+    writeFileSync(join(machine.root, "pi.jsonl"), pi.jsonl(pi.session(entries, header)));
     return machine.reverie.import(["pi.jsonl"]);
   }
 
@@ -179,6 +180,17 @@ describe("one source imported on two machines", () => {
     await load(b, turns("one", "two", "three", "four"));
     await cross(a, b);
     expect(await a.lines()).toEqual(["one two three four", "other"]);
+  });
+
+  test("stays in both projects that they placed it in, with its label", async () => {
+    const [a, b] = await machines(2);
+    const [id] = (await load(a, turns("one", "two"), { cwd: a.root })).imported;
+    await load(b, turns("one"));
+    await a.reverie.sessions.rename(id, "Mine");
+    await cross(a, b);
+    const { project } = await b.reverie.sessions.get(id);
+    expect(project).not.toBe(a.project);
+    expect((await a.reverie.sessions.list()).items).toMatchObject([{ id, label: "Mine", project }]);
   });
 
   test.each([true, false])("agrees on main and fork after a rewind (%s)", async (keepsOld) => {
@@ -281,6 +293,22 @@ describe("a session that arrives", () => {
     });
     await a.pull(b);
     expect((await a.reverie.sessions.get(id)).permission_mode).toBeNull();
+  });
+
+  test.each([
+    "null",
+    '{"seq":1,"type":"message","role":"user","content":[{"type":"text"}]}',
+    '{"seq":1,"type":"message","content":[7,null]}',
+  ])("hides no other from a search if its log holds %s", async (line) => {
+    const [a, b] = await machines(2);
+    const [bad, good] = [await a.say(undefined, "bad"), await a.say(undefined, "walnut")];
+    await a.store.transact((draft) => {
+      const files = [["log/00/00/00.jsonl", draft.write("blob", Buffer.from(`${line}\n`))]];
+      commitFiles(draft, refOf(bad), files, { time: 0, subject: "x", trailers: { Seq: "3" } });
+    });
+    await b.pull(a);
+    expect((await b.reverie.search("walnut")).items).toMatchObject([{ session: good }]);
+    expect(b.world.takeWarnings()).toEqual([expect.stringContaining(bad)]);
   });
 
   test.each([

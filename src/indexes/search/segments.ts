@@ -58,7 +58,8 @@ export function buildSegments(reader: ObjectReader, jobs: readonly Job[]): Built
         draft = new SegmentDraft();
       }
     } catch (error) {
-      if (!hasCode(error, "DAMAGED")) throw error;
+      // A `TypeError` comes of an event from elsewhere that lacks the fields of its type.
+      if (!hasCode(error, "DAMAGED") && !(error instanceof TypeError)) throw error;
       built.damaged.push([job.id, (error as Error).message]);
     }
   }

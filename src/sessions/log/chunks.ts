@@ -1,4 +1,3 @@
-import { parseStored } from "../../store/objects/json.ts";
 import {
   damaged,
   readAs,
@@ -8,7 +7,7 @@ import {
 } from "../../store/objects/object.ts";
 import { readTree } from "../../store/objects/tree.ts";
 import type { LoggedEvent } from "../events.ts";
-import { parseLines } from "./entries.ts";
+import { parseEvent, parseLines } from "./entries.ts";
 
 /** Large enough to deflate nearly as well as one file, small enough to rewrite for each turn. */
 const CHUNK_BYTES = 128 << 10;
@@ -105,7 +104,7 @@ export class Chunks {
 
   #firstSeq(index: number): number {
     const chunk = this.#read(index);
-    return (parseStored(chunk.subarray(0, chunk.indexOf(0x0a))) as LoggedEvent).seq;
+    return parseEvent(chunk.subarray(0, chunk.indexOf(0x0a))).seq;
   }
 
   #read(index: number): Buffer {
@@ -135,7 +134,7 @@ export class Chunks {
 function* eventsFrom(chunk: Buffer, seq: number): Generator<LoggedEvent> {
   const lineAt = (start: number) => {
     const end = chunk.indexOf(0x0a, start) + 1 || chunk.length;
-    return { end, event: parseStored(chunk.toString("utf8", start, end)) as LoggedEvent };
+    return { end, event: parseEvent(chunk.toString("utf8", start, end)) };
   };
   let start = 0;
   for (let high = chunk.length, probe = 0; start < high; probe = (start + high) >> 1) {

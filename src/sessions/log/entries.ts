@@ -4,12 +4,13 @@ import { ReverieError } from "../../base/errors.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
 import {
   checkHostable,
+  damaged,
   readAs,
   type ObjectReader,
   type ObjectWriter,
   type Oid,
 } from "../../store/objects/object.ts";
-import type { Block, LoggedEvent } from "../events.ts";
+import { isObject, type Block, type LoggedEvent } from "../events.ts";
 
 /** An event made ready for the log. */
 export interface Entry {
@@ -59,10 +60,20 @@ export function parseLines(lines: Buffer): LoggedEvent[] {
   const events: LoggedEvent[] = [];
   for (let start = 0; start < lines.length;) {
     const end = lines.indexOf(0x0a, start) + 1 || lines.length;
-    events.push(parseStored(lines.toString("utf8", start, end)) as LoggedEvent);
+    events.push(parseEvent(lines.toString("utf8", start, end)));
     start = end;
   }
   return events;
+}
+
+/** Anyone may have written a log that came by a sync, so what every reader relies on is checked. */
+export function parseEvent(line: Buffer | string): LoggedEvent {
+  const event = parseStored(line);
+  if (isObject(event) && typeof event.seq === "number") {
+    const { type, content = type === "message" ? null : [] } = event;
+    if (Array.isArray(content) && content.every(isObject)) return event as unknown as LoggedEvent;
+  }
+  throw damaged("a log holds a line that is no event");
 }
 
 export function withPayloads<E extends LoggedEvent>(reader: ObjectReader, event: E): E {

@@ -1,8 +1,9 @@
 /** What only this machine holds of a session goes where the session's line goes. */
 
 import { basename } from "node:path/posix";
+import { changeCard, readCard } from "../../../sessions/cards.ts";
 import { addToInbox, readInbox, removeFromInbox } from "../../../sessions/inbox.ts";
-import { readNode } from "../../../sessions/log/branch.ts";
+import { readNode, readTip } from "../../../sessions/log/branch.ts";
 import { toEntry } from "../../../sessions/log/entries.ts";
 import { commitPending, readPending } from "../../../sessions/log/pending.ts";
 import { PENDING_REFS, SESSION_REFS } from "../../../sessions/names.ts";
@@ -43,6 +44,7 @@ export function keepsLog(reader: ObjectReader, { before, after }: Move): boolean
 /** Call it in the transaction that moves the branches. */
 export function moveBelongings(draft: Draft, moves: readonly Move[]): void {
   movePending(draft, moves);
+  for (const move of moves) if (move.from === move.to) moveCard(draft, move);
   const leaving = moves.filter(({ from, to }) => from !== to);
   if (leaving.length === 0) return;
   moveCheckpoints(draft, moves, leaving);
@@ -57,6 +59,15 @@ export function moveBelongings(draft: Draft, moves: readonly Move[]): void {
     const session = leaving.find(({ from }) => from === last?.session)?.to;
     if (last && session) writeReceipt(draft, job, { ...receipt, last: { ...last, session } });
   }
+}
+
+/** A card is on the state branch of its session's project, which a join of two imports can change. */
+function moveCard(draft: Draft, { before, after }: Move): void {
+  const [old, now] = [readTip(draft, before).state, readTip(draft, after).state];
+  const card = old.project === now.project ? {} : readCard(draft, old);
+  if (Object.keys(card).length === 0) return;
+  const message = { subject: "Bring a card along", time: readCommit(draft, after).time };
+  changeCard(draft, now, { ...card, ...readCard(draft, now) }, message);
 }
 
 /** A chain's oldest commit has the session's head as its parent, so it is written anew. */

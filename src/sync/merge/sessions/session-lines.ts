@@ -52,11 +52,18 @@ export const judgeSessions: Judge = (plan, { ref, held, coming, base, settled })
       // A line that is on its way to an offshoot still has the id that it lost.
       const { state } = winner.tip;
       const named = state.id === ours.state.id ? state : { ...state, ...identityOf(ours.state) };
+      // Two imports may have placed one source in different projects. Both go on listing it.
+      const { project } = named.project === named.place.project && !base ? loser.tip.state : named;
       const partings = [ours.state.parted, theirs.state.parted];
       if (winner.own && loser.own) partings.push(Math.min(winner.own.seq, loser.own.seq) - 1);
       const known = partings.filter((seq) => seq !== undefined);
       const parted = known.length > 0 ? Math.min(...known) : undefined;
-      return restate(draft, [winner.oid, loser.oid], { ...named, parted }, "Join two machines");
+      return restate(
+        draft,
+        [winner.oid, loser.oid],
+        { ...named, project, parted },
+        "Join two machines",
+      );
     },
   };
 };
