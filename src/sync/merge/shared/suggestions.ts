@@ -1,15 +1,17 @@
 /** What a teammate changes in their notes is a suggestion here, and nothing more. */
 
+import { oneLine } from "../../../base/text.ts";
 import { branchOf, type Branch } from "../../../memory/branches.ts";
 import { tryMerge } from "../../../memory/merge.ts";
 import { NOTE_LIMIT_BYTES, type Note } from "../../../memory/note.ts";
 import { idsChangedBy } from "../../../memory/history.ts";
 import { versionIn } from "../../../memory/notes.ts";
+import { readSideBranch } from "../../../memory/review/candidate.ts";
 import { digestOf } from "../../../memory/review/proposal.ts";
+import { SIDE_REFS } from "../../../memory/review/side-branch.ts";
 import { wasRejected, withdrawBranch } from "../../../memory/review/verdicts.ts";
 import { revisionsFrom, type Revision } from "../../../memory/revisions.ts";
 import { soundNote, unlessMalformed } from "../../../memory/soundness.ts";
-import { oneLine } from "../../../base/text.ts";
 import { Registry } from "../../../projects/registry.ts";
 import { treeOf } from "../../../store/branch.ts";
 import type { Draft } from "../../../store/draft.ts";
@@ -49,7 +51,7 @@ export function takeSuggestions(
   );
   const memory = branchOf(draft, project, "project");
   const family = [project, ...new Registry(draft).included(project)];
-  const wasOurs = pastWordings(
+  const versionsOf = pastVersions(
     draft,
     memory,
     edits.flatMap(({ now }) => now ?? []),
@@ -60,11 +62,13 @@ export function takeSuggestions(
 
   for (const { subject, was, now } of edits) {
     if (isWordedAlike(was, now)) continue;
-    if (was) withdrawBranch(draft, idOf("keep", was), time);
+    if (was) withdrawIfFrom(draft, home, idOf("keep", was), time);
     const own = versionIn(draft, memory.tree, subject);
-    const after = now && own ? applied(was, now, own) : now;
+    const after = now && own ? applied(was ? [was] : versionsOf(own), now, own) : now;
     const change = { id: subject.id, before: own, after };
-    if (isWordedAlike(own, after) || (now && wasOurs(now))) continue;
+    if (isWordedAlike(own, after)) continue;
+    // It is only a wording of our own that comes back.
+    if (now && versionsOf(now).some((version) => isWordedAlike(version, now))) continue;
     if (wasRejected(draft, family, digestOf(change))) continue;
     putToReview(
       draft,
@@ -102,22 +106,31 @@ function editsBetween(
   });
 }
 
-/** Our note with their edit or, if it has changed here in the same lines, with their wording. */
-function applied(was: Note | null, now: Note, own: Note): Note {
-  const merged = was && tryMerge(own.id, was, now, own);
-  const { content, description } = (merged && "note" in merged && merged.note) || now;
-  return { ...own, content, description };
+/** What a teammate has since changed or forgotten no longer needs a verdict. */
+function withdrawIfFrom(draft: Draft, home: string, id: string, time: number): void {
+  const commit = draft.ref(SIDE_REFS + id);
+  if (commit && readSideBranch(draft, id, commit).origin.from === home)
+    withdrawBranch(draft, id, time);
+}
+
+/** Our note with their edit of the first of `bases` that fits, or else with their wording. */
+function applied(bases: Note[], now: Note, own: Note): Note {
+  for (const base of bases) {
+    const merged = tryMerge(own.id, base, now, own);
+    if ("note" in merged && merged.note) return wordedAs(merged.note);
+  }
+  return wordedAs(now);
+
+  function wordedAs({ content, description }: Note): Note {
+    return { ...own, content, description };
+  }
 }
 
 /**
- * Tells whether memory ever had a wording, which is then only our own coming back. History is read
- * when that is first asked, and no further back than the oldest of `notes`.
+ * Gives the versions that memory has had of any of `notes`, oldest first. History is read when that
+ * is first asked, and no further back than the oldest of them.
  */
-function pastWordings(
-  reader: ObjectReader,
-  memory: Branch,
-  notes: Note[],
-): (note: Note) => boolean {
+function pastVersions(reader: ObjectReader, memory: Branch, notes: Note[]): (note: Note) => Note[] {
   const oldest = notes.reduce(
     (time, note) => Math.min(time, Date.parse(note.created_at)),
     Infinity,
@@ -133,7 +146,7 @@ function pastWordings(
     return found;
   };
   return (note) =>
-    ((byNote ??= index()).get(note.id) ?? []).some(({ revision }) =>
-      isWordedAlike(versionIn(reader, treeOf(reader, revision), note), note),
-    );
+    ((byNote ??= index()).get(note.id) ?? [])
+      .flatMap(({ revision }) => versionIn(reader, treeOf(reader, revision), note) ?? [])
+      .reverse();
 }
