@@ -2,7 +2,7 @@
 import { remember } from "../dreams/support.js";
 import { converge, homes, newRemote } from "./homes.js";
 
-const SEEDS = Number(process.env.REVERIE_SEEDS ?? 2);
+const SEEDS = 2;
 const ALL = { limit: 0 };
 
 function randomFrom(seed) {

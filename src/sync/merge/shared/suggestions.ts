@@ -62,9 +62,10 @@ export function takeSuggestions(
 
   for (const { subject, was, now } of edits) {
     if (isWordedAlike(was, now)) continue;
-    if (was) withdrawIfFrom(draft, home, idOf("keep", was), time);
+    // If their last change still waited, this one replaces it and has to include it.
+    const base = was && !withdrawIfFrom(draft, home, idOf("keep", was), time) ? was : undefined;
     const own = versionIn(draft, memory.tree, subject);
-    const after = now && own ? applied(was ? [was] : versionsOf(own), now, own) : now;
+    const after = now && own ? applied(base ? [base] : versionsOf(own), now, own) : now;
     const change = { id: subject.id, before: own, after };
     if (isWordedAlike(own, after)) continue;
     // It is only a wording of our own that comes back.
@@ -107,10 +108,11 @@ function editsBetween(
 }
 
 /** What a teammate has since changed or forgotten no longer needs a verdict. */
-function withdrawIfFrom(draft: Draft, home: string, id: string, time: number): void {
+function withdrawIfFrom(draft: Draft, home: string, id: string, time: number): boolean {
   const commit = draft.ref(SIDE_REFS + id);
-  if (commit && readSideBranch(draft, id, commit).origin.from === home)
-    withdrawBranch(draft, id, time);
+  if (!commit || readSideBranch(draft, id, commit).origin.from !== home) return false;
+  withdrawBranch(draft, id, time);
+  return true;
 }
 
 /** Our note with their edit of the first of `bases` that fits, or else with their wording. */
