@@ -4,7 +4,7 @@ import type { ObjectReader, Oid } from "../store/objects/object.ts";
 import type { Branch } from "./branches.ts";
 import type { Note } from "./note.ts";
 import { versionIn } from "./notes.ts";
-import { readRevision, type Revision } from "./revisions.ts";
+import { readRevision, revertedBy, type Revision } from "./revisions.ts";
 
 /** A line of a note, and the revision that wrote it. */
 export interface BlamedLine {
@@ -40,7 +40,7 @@ export function blame(reader: ObjectReader, { head, scope }: Branch, note: Note)
     let sources = kind === "sync" || kind === "link" ? parents : parents.slice(0, 1);
     // A note that a revert brought back was written before it was taken out.
     if (reverts && contentAt(parents[0]) === undefined)
-      sources = readRevision(reader, reverts, scope).parents.slice(0, 1);
+      sources = revertedBy(reader, revision)?.parents.slice(0, 1) ?? [];
     for (const source of sources) {
       const earlier = contentAt(source);
       if (earlier === undefined) continue;

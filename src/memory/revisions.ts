@@ -2,8 +2,9 @@
 
 import type { Draft } from "../store/draft.ts";
 import { readCommit, writeCommit, type Commit } from "../store/objects/commit.ts";
-import type { ObjectReader, Oid } from "../store/objects/object.ts";
+import { isOid, type ObjectReader, type Oid } from "../store/objects/object.ts";
 import type { Scope } from "./note.ts";
+import { unlessMalformed } from "./soundness.ts";
 
 export const REVISION_KINDS = [
   "add",
@@ -105,6 +106,12 @@ export function writeRevision(draft: Draft, change: NewRevision, time: number): 
 export function companionOf(reader: ObjectReader, { revision }: Revision): Revision | undefined {
   const companion = readCommit(reader, revision).trailers.With;
   return companion === undefined ? undefined : readRevision(reader, companion, "user");
+}
+
+/** The revision that this one undoes, unless it came from a store that named one which is not here. */
+export function revertedBy(reader: ObjectReader, { reverts, scope }: Revision) {
+  if (!reverts || !isOid(reverts)) return undefined;
+  return unlessMalformed(() => readRevision(reader, reverts, scope));
 }
 
 export function readRevision(reader: ObjectReader, oid: Oid, scope: Scope): Revision {

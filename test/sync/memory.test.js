@@ -204,13 +204,14 @@ test("what arrives malformed is set aside, and breaks no later command", async (
     "notes/z/z/note_zz.md": '---\nid: "../x"\n---\n\ntext\n',
     "parts/solo/members.json": '{"edition":1,"parts":[null]}',
   };
-  const tip = await a.forge(ref, files, { Order: "soon" });
+  const tip = await a.forge(ref, files, { Order: "soon", Kind: "revert", Dream: "dream_x", Reverts: "0".repeat(40) });
   await a.force(remote, { [ref]: tip, "refs/heads/dreams/cand_x": tip });
   const { set_aside, deferred } = await b.sync(remote);
   expect([set_aside.length, deferred]).toMatchObject([4, [{ branch: "dreams/cand_x" }]]);
   expect([contents(b.memory), waiting(b.memory)]).toEqual([["fine", "good"], []]);
   for (const { revision } of b.memory.history().items) b.memory.revision(revision);
-  expect(b.memory.blame(note.id)).toHaveLength(1);
+  for (const { id } of [note, fine]) expect(b.memory.blame(id)).toHaveLength(1);
+  expect(await b.memory.retract("ses_none")).toEqual([]);
   expect(activeParts(b.memory, "solo")).toEqual(["reverie"]);
 });
 

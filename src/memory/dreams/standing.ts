@@ -3,17 +3,17 @@
 import type { RefReader } from "../../store/draft.ts";
 import type { ObjectReader } from "../../store/objects/object.ts";
 import { branchOf, type Branch } from "../branches.ts";
-import { readRevision, revisionsFrom, type Revision } from "../revisions.ts";
+import { revertedBy, revisionsFrom, type Revision } from "../revisions.ts";
 
 /** The revisions since `time` that dreams led to, less those that are reverted. Newest first. */
 export function* standingWork(reader: ObjectReader, branch: Branch, time = 0): Generator<Revision> {
   const reverted = new Set<string>();
   for (const revision of revisionsFrom(reader, [branch], { since: time, sides: false })) {
     if (reverted.has(deedOf(revision))) continue;
-    const { kind, dream, reverts } = revision;
-    if (!dream) continue;
-    if (kind !== "revert") yield revision;
-    else if (reverts) reverted.add(deedOf(readRevision(reader, reverts, branch.scope)));
+    if (!revision.dream) continue;
+    const undone = revertedBy(reader, revision);
+    if (undone) reverted.add(deedOf(undone));
+    if (revision.kind !== "revert") yield revision;
   }
 }
 
