@@ -1,5 +1,6 @@
 import { ReverieError } from "../base/errors.ts";
 import type { Reverie } from "../library/reverie.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { Place } from "../sessions/events.ts";
 import { THREAD_REFS, threadDigest } from "../sessions/names.ts";
 import { Ownership } from "../sessions/ownership.ts";
@@ -30,6 +31,11 @@ export class Host {
     this.framework = framework;
     this.place = async () => placeOf(await projects.register(cwd));
     this.#prefix = `${THREAD_REFS}${framework}/${threadDigest(namespace)}/`;
+  }
+
+  /** What an adapter's `redact` option asks for. It holds even if the store's own is off. */
+  redactorIf(redact: boolean | undefined): Redactor | undefined {
+    return redact === true ? this.store.redactor.with([], true) : undefined;
   }
 
   refOf(id: string): string {

@@ -1,3 +1,4 @@
+import type { Redactor } from "../secrets/redactor.ts";
 import { tick } from "../sessions/counter.ts";
 import { settlementAfter, type EventBody, type Jump, type Message } from "../sessions/events.ts";
 import { isOnLine } from "../sessions/line.ts";
@@ -8,7 +9,7 @@ import {
   type EventMark,
   type Tip,
 } from "../sessions/log/branch.ts";
-import { toEntry, type Entry } from "../sessions/log/entries.ts";
+import { admit, toEntry, type Entry } from "../sessions/log/entries.ts";
 import { awaitsSource, commitPending, type Link } from "../sessions/log/pending.ts";
 import { transcriptAt } from "../sessions/lookup.ts";
 import { PENDING_REFS, SESSION_REFS, turnIdAt } from "../sessions/names.ts";
@@ -30,18 +31,20 @@ export class SessionWriter {
   end: EventMark | undefined;
   readonly #draft: Draft;
   readonly #now: number;
+  readonly #redactor: Redactor;
   #tip: Tip;
   /** The turn in progress, of which `#saved` entries are on the chain that ends at `#link`. */
   #turn: Entry[];
   #saved: number;
   #link: Link | undefined;
 
-  constructor(draft: Draft, id: string, now: number) {
+  constructor(draft: Draft, id: string, now: number, redactor: Redactor) {
     const head = draft.ref(SESSION_REFS + id);
     if (!head) throw damaged(`session ${id} has no branch`);
     const { tip, pending } = transcriptAt(draft, id, head, draft.ref(PENDING_REFS + id));
     this.#draft = draft;
     this.#now = now;
+    this.#redactor = redactor;
     this.#tip = tip;
     this.#turn = pending?.events.map((event) => toEntry(draft, event, LONGEST_INLINE)) ?? [];
     this.#saved = this.#turn.length;
@@ -114,7 +117,7 @@ export class SessionWriter {
   #push(body: EventBody): void {
     const stamp = { seq: this.nextSeq, at: new Date(this.#now).toISOString(), origin: ORIGIN };
     this.end = [stamp.seq, stamp.at];
-    this.#turn.push(toEntry(this.#draft, { ...body, ...stamp }, LONGEST_INLINE));
+    this.#turn.push(admit(this.#draft, this.#redactor, { ...body, ...stamp }, LONGEST_INLINE));
   }
 
   #settle(settlement = this.#settlement): void {

@@ -151,7 +151,8 @@ export class Thread<S extends State<Change>, Change> {
     const step: Step<Change> = { id: this.#id === undefined ? id : undefined, change };
     if (target && conversation && mirror.isBehind(conversation)) {
       const session = typeof target === "string" ? target : this.#startSession(draft, id, target);
-      const writer = new SessionWriter(draft, session, this.#host.store.now());
+      const { store } = this.#host;
+      const writer = new SessionWriter(draft, session, store.now(), store.redactor);
       const shown = session === mirror.session ? mirror : new Mirror();
       step.mirror = { session, ...shown.catchUp(writer, conversation) };
     }
@@ -176,7 +177,7 @@ export class Thread<S extends State<Change>, Change> {
 
   #startSession(draft: Draft, threadId: string, place: Place): string {
     const now = this.#host.store.now();
-    const label = oneLine(threadId, LABEL_LIMIT);
+    const label = oneLine(this.#host.store.redactor.text(threadId), LABEL_LIMIT);
     const origin = {
       label,
       named: label !== "",

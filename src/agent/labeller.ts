@@ -35,7 +35,7 @@ export async function labelSession(session: Session, model: Model, prompt: strin
   if ("failure" in answer) throw signal.aborted ? new Error("It took too long.") : answer.failure;
   // Some local servers leave a model's thinking in its text.
   const said = textOf(answer.content).replace(/^\s*<think>[^]*?(<\/think>|$)/, "");
-  const [firstLine = ""] = said.trim().split("\n");
+  const [firstLine = ""] = session.redactor.text(said).trim().split("\n");
   const title = oneLine(firstLine, TITLE_LIMIT).replace(/^[\s"'`*#]+|[\s"'`*.]+$/g, "");
   if (title !== "") await session.rename(title, { by: "model" });
 }

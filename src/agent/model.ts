@@ -43,7 +43,9 @@ export interface Model {
   readonly provider: string;
   readonly name: string;
   /** The machine that it sends requests to, if any. */
-  readonly host?: string;
+  readonly host?: string | undefined;
+  /** Its credentials, which are redacted from then on by any store that uses it. */
+  secrets?(): readonly string[];
   /** The efforts that it takes, if it is known to take no others. */
   readonly efforts?: readonly string[] | undefined;
   /**

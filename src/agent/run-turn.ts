@@ -4,6 +4,7 @@ import type { Identity } from "../memory/parts/roster.ts";
 import { readContext } from "../sessions/context.ts";
 import { textOf, type EventBody, type Message, type SessionEvent } from "../sessions/events.ts";
 import { publicEvents } from "../sessions/export/public-events.ts";
+import { redactBlocks } from "../sessions/redaction.ts";
 import type { SettledTurn } from "../sessions/transcript.ts";
 import { parseMessage, parsePrompt, type Prompt } from "../sessions/validation.ts";
 import { memoryBudget } from "./background.ts";
@@ -13,6 +14,7 @@ import { receiveMessages } from "./inbox.ts";
 import { labelSession, wantsLabel } from "./labeller.ts";
 import { ModelError, type Model } from "./model.ts";
 import { withDefaults } from "./options.ts";
+import { shieldedOptions } from "./redaction.ts";
 import { resultOf, type TurnResult } from "./result.ts";
 import type { Speech } from "./speak.ts";
 import { accountForOrphans, narrowed } from "./subagents/tool.ts";
@@ -32,8 +34,8 @@ export async function runTurn(
   chosen: RunOptions & { signal: AbortSignal },
 ): Promise<TurnResult> {
   const { session, memory } = surroundings;
-  const prompt = parsePrompt(given);
-  const options = withDefaults(chosen);
+  const options = shieldedOptions(withDefaults(chosen), session.redactor);
+  const prompt = redactBlocks(session.redactor, parsePrompt(given));
   const { contextWindow, turnId } = options;
   checkPromptFits({ role: "user", content: prompt }, contextWindow);
   const target = targetOf(surroundings, options);

@@ -1,14 +1,13 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { PageOptions } from "../base/page.ts";
 import { quote } from "../base/text.ts";
 import { parseTyped } from "../config/keys.ts";
 import { layOver, type Layer } from "../config/layers.ts";
-import { openReverie, type Reverie } from "../library/reverie.ts";
+import type { Reverie } from "../library/reverie.ts";
 import { usageError } from "./command.ts";
 import { asReverieError } from "./exit.ts";
 import type { Flags } from "./flags.ts";
-import { homeFolder } from "./home.ts";
+import { openHome } from "./open.ts";
 import type { Output } from "./output.ts";
 import type { Keyboard } from "./prompt/keyboard.ts";
 
@@ -29,12 +28,10 @@ export class Invocation {
   }
 
   get reverie(): Reverie {
-    return (this.#reverie ??= openReverie({
-      home: homeFolder(),
-      cwd: this.path("."),
-      userHome: homedir(),
-      onWarning: (warning) => this.out.warn(warning),
-    }));
+    return (this.#reverie ??= openHome(
+      { cwd: this.path("."), onWarning: (warning) => this.out.warn(warning) },
+      () => [this.overrides],
+    ));
   }
 
   /** Whether there is a person to ask. */

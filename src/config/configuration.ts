@@ -25,6 +25,7 @@ export const NEEDS_TRUST: readonly string[] = [
   "hooks",
   "dream_write_mode",
   "recall_scope",
+  "redact",
 ];
 
 /** The configuration of one folder: the user's file, the project's, and remembered choices. */

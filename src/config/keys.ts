@@ -144,6 +144,7 @@ const KEYS = {
   max_subagent_depth: wholeNumber(0, 8, 2),
   max_parallel_subagents: wholeNumber(1, 32, 4),
   recall_scope: oneOf(["project", "all", "off"], "project"),
+  redact: onOrOff(true),
   dream_every: wholeNumber(0, 1_000_000, 8),
   dream_on_exit: onOrOff(true),
   dream_cooldown_minutes: wholeNumber(0, 1_000_000, 60),

@@ -2,11 +2,13 @@
 
 import { Thread, threadCount } from "../base/threads.ts";
 import type { Warning } from "../base/warning.ts";
+import type { RedactorSetup } from "../secrets/redactor.ts";
 import type { Job, JobResult, Settings } from "./file-importer.ts";
 import type { Gauge } from "./gauge.ts";
 import type { ImportContext } from "./storing/batch.ts";
 
 export interface ThreadSetup {
+  redaction: RedactorSetup;
   gitDir: string;
   cwd: string;
   userHome: string | undefined;
@@ -67,7 +69,15 @@ async function inThread(
   work: (hand: Hand) => Promise<void>,
 ): Promise<void> {
   const clockOffset = store.now() - Date.now();
-  const setup = { gitDir: store.gitDir, cwd, userHome, clockOffset, settings, gauge: gauge.memory };
+  const setup = {
+    gitDir: store.gitDir,
+    cwd,
+    userHome,
+    clockOffset,
+    settings,
+    gauge: gauge.memory,
+    redaction: store.redactor.setup,
+  };
   const thread = new Thread<Job | "close", ThreadReply>(
     "import",
     setup satisfies ThreadSetup,

@@ -1,6 +1,7 @@
 /** Reads the values that all formats have. Nothing in a source is taken to have the right type. */
 
 import { hash } from "node:crypto";
+import { withoutPasswords } from "../secrets/redactor.ts";
 import type { ImageBlock, Json, JsonObject } from "../sessions/events.ts";
 import type { Item } from "./importer.ts";
 
@@ -38,7 +39,7 @@ export function imageAt(dataUrl: Json | undefined): ImageBlock | undefined {
   return head ? imageOf(head[1], dataUrl.slice(head[0].length)) : undefined;
 }
 
-/** An origin for a record that has no id of its own. Spacing and the order of keys do not count. */
+/** An origin for a record that has no id of its own. Spacing and the order of keys do not count, nor do passwords in URLs. */
 export function digestOf(value: unknown): string {
   // These are 72 bits. A longer slice would keep the whole digest in memory.
   return hash("sha256", spelled(value), "base64url").slice(0, 12);
@@ -46,7 +47,10 @@ export function digestOf(value: unknown): string {
 
 /** Unlike JSON it gives the length of a string, which costs far less than escaping it. */
 function spelled(value: unknown): string {
-  if (typeof value === "string") return `${value.length}"${value}`;
+  if (typeof value === "string") {
+    const text = withoutPasswords(value);
+    return `${text.length}"${text}`;
+  }
   if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null) + ",";
   let text = Array.isArray(value) ? "[" : "{";
   if (Array.isArray(value)) for (const item of value) text += spelled(item);

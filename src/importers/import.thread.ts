@@ -4,16 +4,19 @@ import { workerData } from "node:worker_threads";
 import { answerRequests } from "../base/threads.ts";
 import type { Warning } from "../base/warning.ts";
 import { Projects } from "../projects/projects.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { livePendingRefs } from "../sessions/ownership.ts";
 import { Store } from "../store/store.ts";
 import type { ThreadReply, ThreadSetup } from "./crew.ts";
 import { FileImporter, type Job } from "./file-importer.ts";
 import { Gauge } from "./gauge.ts";
 
-const { gitDir, cwd, userHome, clockOffset, settings, gauge } = workerData as ThreadSetup;
+const { gitDir, cwd, userHome, clockOffset, settings, gauge, redaction } =
+  workerData as ThreadSetup;
 const warnings: Warning[] = [];
 const store: Store = new Store({
   gitDir,
+  redactor: new Redactor(redaction),
   clock: () => Date.now() + clockOffset,
   onWarning: (warning) => warnings.push(warning),
   passingRefs: () => livePendingRefs(store),

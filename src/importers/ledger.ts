@@ -67,7 +67,7 @@ export class Ledger {
       state: own.state,
       companions,
       sessions: sessions.map(({ id, heads }) => [id, heads.head ?? "", heads.pending ?? ""]),
-      warnings,
+      warnings: this.#store.redactor.data(warnings),
       holdsUntil: Number.isFinite(holdsUntil) ? holdsUntil : null,
     });
   }

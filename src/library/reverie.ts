@@ -21,6 +21,8 @@ import { Memory } from "../memory/memory.ts";
 import type { Identity } from "../memory/parts/roster.ts";
 import { Site } from "../memory/site.ts";
 import { Projects } from "../projects/projects.ts";
+import { redactChange } from "../secrets/change.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { passOver } from "../sessions/dreamed.ts";
 import type { EventPage, EventPageOptions, EventPages } from "../sessions/event-pages.ts";
 import type { Place } from "../sessions/events.ts";
@@ -56,6 +58,13 @@ export interface ReverieOptions {
   clock?: (() => number) | undefined;
   /** Hears of trouble that did not stop the work. Without it, that goes unsaid. */
   onWarning?: OnWarning | undefined;
+  /**
+   * Whether recognisable credentials are kept from the store and from models. They are by default.
+   * A function is asked whenever one is found.
+   */
+  redact?: boolean | (() => boolean) | undefined;
+  /** Values of 12 characters or more to redact wherever they occur, even if `redact` is false. */
+  secrets?: readonly (string | undefined)[] | undefined;
 }
 
 interface InProject {
@@ -98,7 +107,7 @@ export class Reverie {
   readonly #jobs = new Set<Promise<unknown>>();
 
   /** @internal */
-  constructor({ home, cwd = ".", userHome, clock, onWarning }: ReverieOptions) {
+  constructor({ home, cwd = ".", userHome, clock, onWarning, redact, secrets }: ReverieOptions) {
     this.#home = resolve(home);
     this.#indexFolder = join(this.#home, "index");
     this.#cwd = resolve(cwd);
@@ -107,6 +116,7 @@ export class Reverie {
       gitDir: join(this.#home, "store.git"),
       clock,
       onWarning,
+      redactor: new Redactor({ recognises: redact, known: secrets }),
       passingRefs: () => livePendingRefs(this.#store),
     }));
     const registry = (this.#registry = new Projects(store, { userHome }));
@@ -244,7 +254,11 @@ export class Reverie {
    */
   async compact(session: Session, options: CompactOptions): Promise<CompactReport> {
     const { compactSession } = await import("../agent/compaction/explicit.ts");
-    return compactSession(session, options);
+    const { shielded } = await import("../agent/redaction.ts");
+    return compactSession(session, {
+      ...options,
+      model: shielded(options.model, session.redactor),
+    });
   }
 
   /**
@@ -291,6 +305,16 @@ export class Reverie {
     return Buffer.from(readAs(this.#store, blob, "blob"));
   }
 
+  /** Both sides of a change without their secrets, for a diff. A side that is absent is empty. */
+  redactedContents({
+    before,
+    after,
+  }: Pick<FileChange, "before" | "after">): [before: Buffer, after: Buffer] {
+    const bytesOf = (version: FileVersion | null) =>
+      version ? this.contentOf(version) : Buffer.alloc(0);
+    return redactChange(this.#store.redactor, bytesOf(before), bytesOf(after));
+  }
+
   /** Rolls back a rewind that was killed halfway, if there is one. Resuming any session does too. */
   recover(): Promise<void> {
     return recoverRestore(this.#store);
@@ -324,7 +348,11 @@ export class Reverie {
           ? [await this.sessions.get(state.id)]
           : (await this.sessions.list({ project: options.project, limit: 0 })).items,
     };
-    return this.#asJob(options.signal, (signal) => dreamInTurn(subject, { ...options, signal }));
+    const { shielded } = await import("../agent/redaction.ts");
+    const model = shielded(options.model, this.#store.redactor);
+    return this.#asJob(options.signal, (signal) =>
+      dreamInTurn(subject, { ...options, model, signal }),
+    );
   }
 
   /**

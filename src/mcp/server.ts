@@ -15,6 +15,7 @@ import { isRefusal } from "../agent/tools/tool.ts";
 import { messageOf, ReverieError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Reverie } from "../library/reverie.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { Json } from "../sessions/events.ts";
 import { toolsFor, type McpConfig, type McpTool } from "./tools.ts";
 
@@ -56,9 +57,14 @@ export async function serveMcp(reverie: Reverie, options: McpOptions): Promise<v
     const tool = toolsFor(reverie, config(), stop).find(({ name }) => name === params.name);
     if (!tool)
       throw new McpError(ErrorCode.InvalidParams, `There is no tool ${quote(params.name)}.`);
-    const call = resultOf(tool, (params.arguments ?? {}) as Json, (error) => {
-      if (!isRefusal(error) && !stop.aborted) onFailure(error);
-    });
+    const call = resultOf(
+      tool,
+      (params.arguments ?? {}) as Json,
+      reverie.footing.store.redactor,
+      (error) => {
+        if (!isRefusal(error) && !stop.aborted) onFailure(error);
+      },
+    );
     calls.add(call);
     return call.finally(() => calls.delete(call));
   });
@@ -87,10 +93,12 @@ export async function serveMcp(reverie: Reverie, options: McpOptions): Promise<v
 async function resultOf(
   tool: McpTool,
   input: Json,
+  redactor: Redactor,
   onError: (error: unknown) => void,
 ): Promise<CallToolResult> {
   try {
-    return { content: [{ type: "text", text: await tool.run(input) }] };
+    const text = redactor.text(await tool.run(redactor.data(input)));
+    return { content: [{ type: "text", text }] };
   } catch (error) {
     onError(error);
     const text = `${messageOf(error)} ${error instanceof ReverieError ? error.hint : ""}`.trim();

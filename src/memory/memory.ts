@@ -87,7 +87,9 @@ export class Memory {
   }
 
   async add(text: string, options: AddOptions = {}): Promise<Note> {
-    const note = newNote(text, options, this.#store.now());
+    const { redactor } = this.#store;
+    const description = redactor.data(options.description);
+    const note = newNote(redactor.data(text), { ...options, description }, this.#store.now());
     await this.site.register();
     return this.#change("add", note, () => note);
   }
@@ -143,8 +145,12 @@ export class Memory {
    * it since is kept; if they changed the same lines, it throws `CONFLICT`.
    */
   async edit(note: Note, text: string, { description = "" } = {}): Promise<Note> {
-    const reworded = withContent(note, parseContent(text));
-    const wanted = { ...reworded, description: describe(description) || reworded.description };
+    const { redactor } = this.#store;
+    const reworded = withContent(note, parseContent(redactor.data(text)));
+    const wanted = {
+      ...reworded,
+      description: describe(redactor.data(description)) || reworded.description,
+    };
     return this.#change("edit", note, (current) => mergeNote(note.id, note, wanted, current));
   }
 
@@ -182,7 +188,7 @@ export class Memory {
   /** Imports a folder of Markdown notes. Importing it again brings only what has changed. */
   async import(path: string): Promise<NoteImportReport> {
     const { readNoteFiles } = await import("./note-files.ts");
-    const files = readNoteFiles(resolve(this.site.cwd, path), this.#store.now());
+    const files = readNoteFiles(resolve(this.site.cwd, path), this.#store);
     const project = await this.site.register();
     return this.#store.transact((draft) => importNotes(draft, project, files, this.#store.now()));
   }

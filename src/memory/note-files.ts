@@ -6,6 +6,8 @@ import { basename, dirname, join } from "node:path";
 import { parse } from "yaml";
 import { FRONT_MATTER } from "../base/markdown.ts";
 import { explainSystemError, messageOf, ReverieError, unlessMissing } from "../base/errors.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import type { Store } from "../store/store.ts";
 import {
   describe,
   newNoteId,
@@ -36,12 +38,17 @@ const LARGEST_FILE_BYTES = 128 << 10;
 const LARGEST_SPLIT_BYTES = 4 << 20;
 
 /** `path` is a folder, searched to any depth, or one file. A file that fails stops no other. */
-export function readNoteFiles(path: string, now: number, options: NoteFileOptions = {}): NoteFiles {
+export function readNoteFiles(
+  path: string,
+  store: Pick<Store, "now" | "redactor">,
+  options: NoteFileOptions = {},
+): NoteFiles {
   const root = unlessMissing(() => realpathSync(path));
   if (!root)
     throw new ReverieError("NOT_FOUND", `There is nothing at ${path}.`, {
       hint: "Name a folder of Markdown notes.",
     });
+  const now = store.now();
   const found: NoteFiles = { notes: [], skipped: [], failed: [] };
 
   const visit = (file: string, isFolder: boolean) => {
@@ -54,7 +61,7 @@ export function readNoteFiles(path: string, now: number, options: NoteFileOption
         for (const entry of entries) visit(join(file, entry.name), entry.isDirectory());
         return;
       }
-      const notes = readNoteFile(file, now, options);
+      const notes = readNoteFile(file, now, store.redactor, options);
       if (typeof notes === "string") found.skipped.push({ path: file, reason: notes });
       else found.notes.push(...notes);
     } catch (error) {
@@ -69,6 +76,7 @@ export function readNoteFiles(path: string, now: number, options: NoteFileOption
 function readNoteFile(
   path: string,
   now: number,
+  redactor: Redactor,
   { lossless }: NoteFileOptions,
 ): NoteFiles["notes"] | string {
   if (!/\.(md|markdown)$/i.test(path)) return "It is not a Markdown file.";
@@ -77,8 +85,8 @@ function readNoteFile(
   if (stats.size > (lossless ? LARGEST_SPLIT_BYTES : LARGEST_FILE_BYTES))
     throw new Error("It is over the limit of 32 KiB for a note.");
 
-  const text = new TextDecoder("utf-8", { fatal: true })
-    .decode(readFileSync(path))
+  const text = redactor
+    .text(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)))
     .replace(/\r\n?/g, "\n")
     .replace(/^\s*\n/, "");
   const [front = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];

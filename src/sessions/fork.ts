@@ -47,7 +47,8 @@ interface ForkPoint {
 export async function writeFork(store: Store, source: Transcript, options: ForkOptions) {
   const named = options.label !== undefined;
   const sourceLabel = readCard(store, source.state).label?.text ?? source.state.label;
-  const topic = options.label === undefined ? sourceLabel : parseLabel(options.label);
+  const topic =
+    options.label === undefined ? sourceLabel : parseLabel(store.redactor.data(options.label));
   const label = named ? topic : forkLabel(topic);
 
   const { base, cut } = forkPoint(store, source, options);

@@ -10,7 +10,7 @@ export async function relabel(
   label: string,
   by: "user" | "model",
 ) {
-  const text = parseLabel(label);
+  const text = parseLabel(store.redactor.data(label));
   await store.transact((draft) => {
     const current = readCard(draft, state).label;
     if (by === "model" && (state.named || current?.by === "user")) return;

@@ -6,7 +6,7 @@ import { tick } from "./counter.ts";
 import { settlementAfter, type EventBody, type Jump } from "./events.ts";
 import { takeDue, type Intake } from "./inbox.ts";
 import { commitEntries, type Tip } from "./log/branch.ts";
-import { toEntry, type Entry } from "./log/entries.ts";
+import { admit, toEntry, type Entry } from "./log/entries.ts";
 import { commitPending, type Link, type PendingFacts, type PendingTurn } from "./log/pending.ts";
 import { PENDING_REFS, SESSION_REFS } from "./names.ts";
 import { afterJump, applyEvents, withProgress, type SessionState } from "./state.ts";
@@ -162,7 +162,8 @@ export class Recorder {
       const driven = (turn?.facts.driven ?? this.#driven) || this.#tip.state.progress.driven;
       const revise = (state: SessionState) =>
         withProgress({ ...change(state), home }, { order: keptOrder ?? order, driven });
-      const tip = commitEntries(draft, this.#tip, entries, { subject, revise });
+      const options = { subject: subject && this.#store.redactor.text(subject), revise };
+      const tip = commitEntries(draft, this.#tip, entries, options);
       draft.update(SESSION_REFS + tip.state.id, { from: this.#tip.commit, to: tip.commit });
       draft.update(this.#pendingRef, { from: turn?.link.commit, to: undefined });
       also?.(draft);
@@ -177,7 +178,7 @@ export class Recorder {
     const at = new Date(now).toISOString();
     const first = this.nextSeq;
     return (Array.isArray(bodies) ? bodies : bodies(draft)).map((body, offset) =>
-      toEntry(draft, Object.assign({ seq: first + offset, at }, body)),
+      admit(draft, this.#store.redactor, Object.assign({ seq: first + offset, at }, body)),
     );
   }
 }

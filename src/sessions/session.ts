@@ -1,6 +1,7 @@
 import { ReverieError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Mode } from "../memory/parts/modes.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import { jsonLine } from "../store/objects/json.ts";
 import type { Store } from "../store/store.ts";
 import type {
@@ -22,6 +23,7 @@ import { readTranscript } from "./lookup.ts";
 import { turnIdAt } from "./names.ts";
 import type { Lease } from "./ownership.ts";
 import type { Recorder } from "./recorder.ts";
+import { redactBlocks, redactEvent } from "./redaction.ts";
 import { listingOf, type SessionSummary } from "./summary.ts";
 import { withNode, type SettledTurn, type Transcript } from "./transcript.ts";
 import { OpenTurn, type InOrder } from "./turn.ts";
@@ -84,6 +86,11 @@ export class Session {
   }
 
   /** @internal */
+  get redactor(): Redactor {
+    return this.#store.redactor;
+  }
+
+  /** @internal */
   get nextSeq(): number {
     return this.#recorder.nextSeq;
   }
@@ -111,7 +118,8 @@ export class Session {
   /** @internal Records what `decide` makes of the goal as it is then, if anything. */
   changeGoal(decide: (goal: StoredGoal | undefined) => GoalChanged | undefined): Promise<void> {
     return this.#inOrder(async () => {
-      const event = decide(this.goal);
+      const decided = decide(this.goal);
+      const event = decided && redactEvent(this.#store.redactor, decided);
       if (event) await this.#recorder.note([event], describeGoalChange(event));
     });
   }
@@ -316,7 +324,7 @@ export class Session {
   ): { turnId: string; bodies: EventBody[] } | SettledTurn {
     this.#requireNoTurn();
     const earlier = chosenId === undefined ? undefined : this.read().turn(parseTurnId(chosenId));
-    if (earlier) checkRepeat(earlier, content, to);
+    if (earlier) checkRepeat(earlier, content, to, this.#store.redactor);
     if (earlier?.settlement === "completed") return earlier;
 
     const { place, progress } = this.#recorder.state;
@@ -345,11 +353,17 @@ function closed(): ReverieError {
   });
 }
 
-function checkRepeat(earlier: SettledTurn, prompt: Block[], to: string | undefined): void {
+function checkRepeat(
+  earlier: SettledTurn,
+  prompt: Block[],
+  to: string | undefined,
+  redactor: Redactor,
+): void {
+  const stored = (blocks: Block[]) => jsonLine(redactBlocks(redactor, blocks));
   const turn = `Turn ${quote(earlier.turn_id)}`;
   const [opening] = earlier.events;
   const differs =
-    jsonLine(earlier.prompt) !== jsonLine(prompt)
+    stored(earlier.prompt) !== stored(prompt)
       ? "prompt"
       : (opening && "to" in opening ? opening.to : undefined) !== to && "target";
   if (differs) {

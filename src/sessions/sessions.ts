@@ -1,7 +1,9 @@
 import { hash } from "node:crypto";
+import { ReverieError } from "../base/errors.ts";
 import { firstPage, pageSize, type Page, type PageOptions } from "../base/page.ts";
 import type { Mode } from "../memory/parts/modes.ts";
 import type { Projects } from "../projects/projects.ts";
+import { withoutPasswords } from "../secrets/redactor.ts";
 import type { Store } from "../store/store.ts";
 import type { Worktree } from "../workspace/worktrees.ts";
 import type { SessionDiff } from "./diff.ts";
@@ -83,22 +85,24 @@ export class Sessions {
 
   /** Starts a session and drives it. */
   async create(options: CreateOptions = {}): Promise<Session> {
+    const { redactor } = this.#store;
     const { cwd = this.#cwd, topic = "" } = options;
-    const label = options.label === undefined ? "" : parseLabel(options.label);
-    const key = options.key === undefined ? null : hash("sha256", options.key).slice(0, 32);
+    const label = options.label === undefined ? "" : parseLabel(redactor.data(options.label));
+    const key =
+      options.key === undefined ? null : hash("sha256", withoutPasswords(options.key)).slice(0, 32);
     const origin = {
       label,
       key,
       named: label !== "",
       source: parseSource(options.source ?? "user"),
       mode: parseMode(options.mode ?? "solo"),
-      settings: { ...NO_SETTINGS, ...parseSettings(options.settings ?? {}) },
+      settings: { ...NO_SETTINGS, ...redactor.data(parseSettings(options.settings ?? {})) },
       parent: options.parent === undefined ? null : (await this.read(options.parent)).state.id,
     };
     const create = async () =>
       this.#drivers.create(
         origin,
-        label || topic,
+        label || redactor.text(topic),
         options.worktree ? await this.#worktrees.add(cwd) : cwd,
       );
     if (key === null) return create();
@@ -124,6 +128,12 @@ export class Sessions {
     name: string,
     options: Omit<CreateOptions, "label" | "cwd" | "key"> = {},
   ): Promise<Session> {
+    // Redacted, the names of two people's sessions would be one name.
+    if (this.#store.redactor.data(name) !== name) {
+      throw new ReverieError("INVALID_INPUT", "The session's name holds a credential.", {
+        hint: "Name it by something that may be stored, such as a user's id.",
+      });
+    }
     const label = parseLabel(name);
     const create = () => this.create({ ...options, label, key: undefined });
     return this.#resumeOr(

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { explainSystemError, ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { BlobPacker } from "./blob-packer.ts";
 import { BulkWriter, type PackTarget } from "./bulk.ts";
 import { Claims } from "./claims.ts";
@@ -28,6 +29,7 @@ export interface StoreOptions {
   /** Milliseconds since the epoch. */
   clock?: (() => number) | undefined;
   onWarning?: OnWarning | undefined;
+  redactor?: Redactor | undefined;
   /**
    * Names refs that will soon be deleted. While they are small, folds leave them in the journal,
    * since only a sweep drops anything from a pack.
@@ -42,6 +44,8 @@ export class Store implements RefReader {
   readonly gitDir: string;
   readonly now: () => number;
   readonly warn: OnWarning;
+  /** For whoever brings text in. The store itself keeps the bytes that it is given. */
+  readonly redactor: Redactor;
   readonly #disk: Disk;
   readonly #layout: Layout;
   readonly #view: View;
@@ -69,6 +73,7 @@ export class Store implements RefReader {
     this.gitDir = gitDir;
     this.now = clock;
     this.warn = onWarning;
+    this.redactor = options.redactor ?? new Redactor();
     this.#disk = disk;
     this.#layout = layout;
     this.#view = view;

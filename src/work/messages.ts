@@ -56,7 +56,13 @@ export class Messages {
 
     const sent_at = new Date(store.now()).toISOString();
     const { clearance = "allow-all" } = options;
-    const message = { id: shortId("msg"), from, text, sent_at, clearance };
+    const message = {
+      id: shortId("msg"),
+      from,
+      text: this.#store.redactor.text(text),
+      sent_at,
+      clearance,
+    };
     await store.transact((draft) => {
       if (readCard(draft, state).removed) throw removed(handle);
       if (countInbox(draft, session) >= MOST_WAITING) throw full(handle);

@@ -161,7 +161,11 @@ test("a key in a file is not shown, and what was not shown is not written over",
   const files = { ".env": "K=sk-test-0123456789", mixed: Buffer.from("c3a9ff", "hex") };
   const project = await newProject(files, { shellEnvironment });
   const shown = await project.turn([read(".env"), grep("K="), read("mixed")]);
-  expect(shown).toEqual(["K=[key]", ".env:1:K=[key]", "é\ufffd"]);
+  expect(shown).toEqual([
+    "K=[redacted:known-secret]",
+    ".env:1:K=[redacted:known-secret]",
+    "é\ufffd",
+  ]);
   const writes = [write(".env", `${shown[0]}\nL=1`), write("mixed", `${shown[2]}!`)];
   expect(await project.turn(writes)).toEqual(writes.map(() => refused("would be lost")));
 });

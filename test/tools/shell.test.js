@@ -76,7 +76,7 @@ test("provider keys reach neither a command nor the transcript", async () => {
   const [environment, file] = await project.turn([shell("env"), shell("cat dotenv")]);
   expect(environment).toContain("MINE=kept");
   expect(environment).not.toMatch(/OPENAI|ANTHROPIC|OTHER|COPY/);
-  expect(file).toBe("KEY=[key]");
+  expect(file).toBe("KEY=[redacted:known-secret]");
 });
 
 test("unless a caller gives an environment, none of the process's is passed on", async () => {

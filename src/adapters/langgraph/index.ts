@@ -35,6 +35,8 @@ export interface ReverieSaverOptions {
    */
   messages?: string | null | undefined;
   serde?: SerializerProtocol | undefined;
+  /** Takes secrets out of all state that is serialised as JSON, so it no longer comes back exactly. */
+  redact?: boolean | undefined;
 }
 
 /** How many threads stay in memory. Any other is read again when it is next used. */
@@ -57,7 +59,12 @@ export class ReverieSaver extends BaseCheckpointSaver {
     const { namespace, serde, messages = serde ? null : "messages" } = options;
     super(serde);
     this.#host = new Host(reverie, "langgraph", namespace);
-    this.#values = new Values(this.serde, this.#host.store, !serde);
+    this.#values = new Values(
+      this.serde,
+      this.#host.store,
+      !serde,
+      this.#host.redactorIf(options.redact),
+    );
     this.#messages = messages;
   }
 

@@ -1,8 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
 import type { SerializerProtocol } from "@langchain/langgraph-checkpoint";
+import type { Redactor } from "../../secrets/redactor.ts";
+import type { Json } from "../../sessions/events.ts";
 import type { ObjectReader } from "../../store/objects/object.ts";
 import { unpack } from "../packed.ts";
+import { redactStored } from "../redaction.ts";
 import { copyOf, isPlain, isTransparent, isUnchanged } from "./snapshots.ts";
 import { rowsOf, type Dump, type Dumped, type Held, type Row } from "./tables.ts";
 
@@ -21,10 +24,17 @@ export class Values {
   readonly #reader: ObjectReader;
   /** A custom serializer may hide or change an object's fields, so it gets objects whole. */
   readonly #opensObjects: boolean;
+  readonly #redactor: Redactor | undefined;
   readonly #seen = new WeakMap<object, Known>();
   readonly #revived = new WeakMap<Row, Known>();
 
-  constructor(serde: SerializerProtocol, reader: ObjectReader, opensObjects: boolean) {
+  constructor(
+    serde: SerializerProtocol,
+    reader: ObjectReader,
+    opensObjects: boolean,
+    redactor?: Redactor,
+  ) {
+    this.#redactor = redactor;
     this.#serde = serde;
     this.#reader = reader;
     this.#opensObjects = opensObjects;
@@ -68,11 +78,18 @@ export class Values {
     const [type, data] = await this.#serde.dumpsTyped(value);
     const bytes = Buffer.from(data);
     const isBase64 = type !== "json" || !isUtf8(bytes);
-    const json = isBase64 ? `"${bytes.toString("base64")}"` : bytes.toString();
+    const json = isBase64 ? `"${bytes.toString("base64")}"` : this.#redacted(bytes.toString());
     const digest = hash("sha256", `${type} ${isBase64} ${json}`, "base64url").slice(0, 22);
     const dump = { type, isBase64, json, digest };
     if (snapshot) this.#seen.set(value, { dump, snapshot });
     return dump;
+  }
+
+  #redacted(json: string): string {
+    if (!this.#redactor) return json;
+    const given = JSON.parse(json) as Json;
+    const shown = redactStored(this.#redactor, given);
+    return shown === given ? json : JSON.stringify(shown);
   }
 
   #loadOne(row: Row): unknown {

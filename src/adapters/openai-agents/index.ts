@@ -11,12 +11,14 @@ import type {
 import { ReverieError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { Reverie } from "../../library/reverie.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { JsonObject } from "../../sessions/events.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
 import type { ObjectReader } from "../../store/objects/object.ts";
 import { Host, parseId } from "../host.ts";
 import { sayingsOf } from "../mirror.ts";
 import { unpack, type Packed } from "../packed.ts";
+import { redactStored } from "../redaction.ts";
 import { Thread } from "../thread.ts";
 import { History, type HistoryChange, type Splice } from "./history.ts";
 import { asPlainJson, fromJson, parseItems } from "./item-json.ts";
@@ -26,6 +28,8 @@ export interface ReverieSessionOptions {
   sessionId?: string | undefined;
   /** Keeps this program's ids apart from those of others that use the store. */
   namespace?: string | undefined;
+  /** Takes secrets out of the items too, so that they no longer come back exactly as they were given. */
+  redact?: boolean | undefined;
 }
 
 type Edit = Omit<HistoryChange, "splices"> & { splices: Splice<JsonObject>[]; maySummarise?: true };
@@ -43,14 +47,16 @@ export class ReverieSession
 {
   readonly #id: string;
   readonly #host: Host;
+  readonly #redactor: Redactor | undefined;
   readonly #thread: Thread<History, HistoryChange>;
 
   constructor(
     reverie: Reverie,
-    { sessionId = randomUUID(), namespace }: ReverieSessionOptions = {},
+    { sessionId = randomUUID(), namespace, redact }: ReverieSessionOptions = {},
   ) {
     this.#id = parseId(sessionId, "sessionId");
     this.#host = new Host(reverie, "openai-agents", namespace);
+    this.#redactor = this.#host.redactorIf(redact);
     this.#thread = new Thread(this.#host, this.#host.refOf(this.#id), () => new History());
   }
 
@@ -72,7 +78,7 @@ export class ReverieSession
   }
 
   async addItems(items: AgentInputItem[]): Promise<void> {
-    const added = parseItems(items);
+    const added = this.#admit(items);
     if (added.length === 0) return;
     await this.#edit("Add items", ({ items }) => ({ splices: [[items.length, 0, added]] }));
   }
@@ -95,7 +101,7 @@ export class ReverieSession
   }
 
   async replaceHistoryWithCompaction(items: AgentInputItem[]): Promise<void> {
-    const wanted = parseItems(items);
+    const wanted = this.#admit(items);
     await this.#edit("Compact the items", ({ items }, slice) => {
       const ending = slice(-wanted.length);
       const isKept = (back: number) =>
@@ -109,7 +115,7 @@ export class ReverieSession
 
   /** A replacement takes the place of the first call with its id, and any later ones go. */
   async applyHistoryMutations({ mutations }: SessionHistoryRewriteArgs): Promise<void> {
-    const replacements = parseItems(mutations.map(({ replacement }) => replacement));
+    const replacements = this.#admit(mutations.map(({ replacement }) => replacement));
     const byCall = new Map<unknown, JsonObject | undefined>(
       mutations.map(({ callId }, place) => [callId, replacements[place]]),
     );
@@ -132,8 +138,8 @@ export class ReverieSession
     const id = parseId(operationId, "operationId");
     const [expected, added] =
       transaction.type === "append_items"
-        ? [[], parseItems(transaction.items)]
-        : [parseItems(transaction.expectedSuffix), parseItems(transaction.replacement)];
+        ? [[], this.#admit(transaction.items)]
+        : [this.#admit(transaction.expectedSuffix), this.#admit(transaction.replacement)];
     const digest = hash("sha256", jsonLine([transaction.type, expected, added]), "base64url");
     await this.#edit("Apply a transaction", ({ items, operations }, slice) => {
       if (operations.get(id) === digest) return undefined;
@@ -168,6 +174,11 @@ export class ReverieSession
       const conversation = { keys: items.map(({ key }) => key), sayingsAt, maySummarise };
       return { subject, change: { ...change, splices }, conversation };
     });
+  }
+
+  #admit(given: unknown): JsonObject[] {
+    const items = parseItems(given);
+    return this.#redactor ? redactStored(this.#redactor, items) : items;
   }
 
   #parse(packed: Packed, reader: ObjectReader = this.#host.store): JsonObject {

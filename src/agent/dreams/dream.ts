@@ -139,6 +139,10 @@ function reflection(brief: Brief, { id }: Part, text: string, latest: ReadTurn):
     source: { kind: "dream", ...from },
     part: { mode, id },
   } as const;
-  const after = noteOf(clip(text.trim(), LONGEST_REFLECTION), fields, memory.site.store.now());
+  const after = noteOf(
+    clip(memory.site.store.redactor.text(text.trim()), LONGEST_REFLECTION),
+    fields,
+    memory.site.store.now(),
+  );
   return [{ id: after.id, before: null, after }];
 }

@@ -96,7 +96,7 @@ async function takeTurns(session: Session, takeTurn: TakeTurn, options: PursuitO
 
 /** Whatever ended the goal first stands, such as the model's own verdict. */
 function stop(session: Session, status: GoalStatus, why: string | null): Promise<void> {
-  const reason = why && oneLine(why, LONGEST_GOAL_REASON);
+  const reason = why && oneLine(session.redactor.text(why), LONGEST_GOAL_REASON);
   return session.changeGoal((goal) =>
     goal?.status === "active" ? { type: "goal_changed", goal: { status, reason } } : undefined,
   );

@@ -4,7 +4,8 @@ import { existsSync } from "node:fs";
 import { messageOf } from "../../base/errors.ts";
 import { clip, oneLine, plural, quote } from "../../base/text.ts";
 import type { Hook, HookEvent } from "../../config/hooks.ts";
-import { conceal, environmentFor } from "../tools/shell/environment.ts";
+import { Redactor } from "../../secrets/redactor.ts";
+import { environmentFor } from "../tools/shell/environment.ts";
 import { Excerpt } from "../tools/shell/excerpt.ts";
 import { runInGroup } from "../tools/shell/process-group.ts";
 import type { HookOptions, Occurrence, Verdict } from "./hooks.ts";
@@ -55,6 +56,7 @@ async function runHook(
   const [session, cwd] = "place" in at ? [at, at.place.cwd] : [undefined, at.cwd];
   if (!existsSync(cwd)) return `could not be run: ${cwd} no longer exists.`;
   const { environment, secrets } = environmentFor(options.environment);
+  const redactor = (session?.redactor ?? new Redactor()).with(secrets);
   const payload = {
     hook_event_name: event,
     session_id: session?.id ?? null,
@@ -74,7 +76,7 @@ async function runHook(
     dialogue: { input: `${JSON.stringify(payload)}\n`, onError: (bytes) => errors.add(bytes) },
   });
 
-  const textOf = (excerpt: Excerpt) => conceal(excerpt.toString(), secrets).trim();
+  const textOf = (excerpt: Excerpt) => excerpt.text(redactor).trim();
   if (ending === 0) return readReply(textOf(output));
   if (ending === BLOCKING_STATUS) return { blocked: textOf(errors) || NO_REASON, context: "" };
   if (ending === "timeout") return `timed out after ${plural(seconds, "second")}, and was stopped.`;

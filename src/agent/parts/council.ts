@@ -114,7 +114,9 @@ export class Council {
     const entries = this.peers.flatMap((peer) => {
       const text = peer.history(textOf(prompt));
       const part = { mode: session.mode, id: peer.identity.id };
-      return text ? [noteOf(text, { type: "history", source, part }, now)] : [];
+      return text
+        ? [noteOf(session.redactor.text(text), { type: "history", source, part }, now)]
+        : [];
     });
     await memory.parts.keep(entries);
   }

@@ -1,6 +1,8 @@
 import { oneLine } from "../../base/text.ts";
 import { changeLocal, readLocal } from "../../config/local.ts";
 import type { Rule } from "../../config/rules.ts";
+import { redactChange } from "../../secrets/change.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { Json, PermissionMode } from "../../sessions/events.ts";
 import type { Session } from "../../sessions/session.ts";
 import { queuesOf, topOf } from "../subagents/lineage.ts";
@@ -57,8 +59,12 @@ export class Gate {
     };
     await queuesOf(topOf(this.#context)).user.run(async () => {
       // The answer to another agent's question may have settled this one meanwhile.
-      if (!isAllowed())
-        await this.#ask({ ...call, ...asker, rule: sensitive ? undefined : ruleFor(call) });
+      if (isAllowed()) return;
+      const { redactor } = session;
+      const rule = ruleFor(call);
+      // A rule that holds a secret can be neither stored as it is nor matched without it.
+      const isOffered = !sensitive && redactor.text(rule) === rule;
+      await this.#ask({ ...shown(call, redactor), ...asker, rule: isOffered ? rule : undefined });
     });
   }
 
@@ -80,7 +86,7 @@ export class Gate {
     if (!onPermission) {
       const mode = kind === "write" && rule ? "accept-edits" : "allow-all";
       warn({
-        message: `Refused ${tool} (${oneLine(subjectOf(request), 100)})${agent ? ` for the agent ${agent.name}` : ""}: it needs permission, and there is nobody to ask.`,
+        message: `Refused ${tool} (${oneLine(session.redactor.text(subjectOf(request)), 100)})${agent ? ` for the agent ${agent.name}` : ""}: it needs permission, and there is nobody to ask.`,
         hint: `Use ${rule ? "an allow rule, or " : ""}the permission mode ${mode}.`,
       });
       throw refusal(
@@ -103,6 +109,13 @@ export class Gate {
       }));
     }
   }
+}
+
+/** A command stays as it is, since whoever allows it must see all that will run. */
+function shown<Call extends Action & { input: Json }>(call: Call, redactor: Redactor): Call {
+  if (call.kind !== "write") return call;
+  const [before, after] = redactChange(redactor, call.before ?? Buffer.alloc(0), call.after);
+  return { ...call, input: redactor.data(call.input), before: call.before && before, after };
 }
 
 function subjectOf(call: Action & { tool: string }): string {

@@ -43,6 +43,8 @@ export async function connectModel(options: RemoteModelOptions): Promise<Model> 
     name: model,
     host: new URL(endpoint.baseUrl).hostname,
     efforts: dialect.efforts,
+    // A query may hold a key, but also the date of an API's version.
+    secrets: () => endpoint.secrets.filter((value) => !/^\d{4}-\d\d-\d\d/.test(value)),
     stream(request) {
       const send = () => withRetries(() => attempt(target, request), maxRetries, request.signal);
       return withFallbacks(send, lacking, request.signal);

@@ -32,16 +32,19 @@ export function callOwn<Name extends keyof Inputs>(
 }
 
 export function callCustom(context: TurnContext, tool: CustomTool, input: Json): Promise<string> {
-  return onWorkbench(context, async ({ gate, signal, cwd, room }) => {
+  return onWorkbench(context, async ({ gate, signal, cwd, room, redactor }) => {
     if (!isObject(input)) throw refusal("The input is not a JSON object.");
     const run = () =>
       unlessInterrupted(signal, GRACE_MS, async () => {
         try {
           // A copy, since the call itself is sent to the model again.
           const value = (await tool.run(structuredClone(input), { signal, cwd })) ?? "Done.";
-          return clip(typeof value === "string" ? value : JSON.stringify(value), room);
+          return clip(
+            redactor.text(typeof value === "string" ? value : JSON.stringify(value)),
+            room,
+          );
         } catch (error) {
-          throw refusal(clip(`The tool failed: ${messageOf(error)}`, room));
+          throw refusal(clip(redactor.text(`The tool failed: ${messageOf(error)}`), room));
         }
       });
     gate.refuseIfDenied("tool", tool.name);

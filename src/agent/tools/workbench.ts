@@ -1,3 +1,4 @@
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { Gate } from "../permissions/gate.ts";
 import type { TurnContext } from "../turn-context.ts";
@@ -17,8 +18,8 @@ export interface Workbench {
   room: number;
   /** What a command runs with. */
   environment: Record<string, string>;
-  /** The keys that were kept out of it, which no result may show. */
-  secrets: string[];
+  /** It also knows the keys that were kept out of that, which no result may show. */
+  redactor: Redactor;
 }
 
 export function roomFor(contextWindow: number): number {
@@ -31,5 +32,7 @@ export async function workbenchFor(context: TurnContext): Promise<Workbench> {
   const room = roomFor(contextWindow);
   const gate = new Gate(context, workspace.root);
   const { cwd } = context.session.place;
-  return { context, workspace, gate, cwd, signal, room, ...environmentFor(shellEnvironment) };
+  const { environment, secrets } = environmentFor(shellEnvironment);
+  const redactor = context.session.redactor.with(secrets);
+  return { context, workspace, gate, cwd, signal, room, environment, redactor };
 }

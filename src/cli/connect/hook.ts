@@ -3,15 +3,13 @@
  * the offer of memory: a status of 2 would block that agent, and its model would read stray output.
  */
 
-import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { ReverieError } from "../../base/errors.ts";
 import { textIn } from "../../importers/fields.ts";
 import { parseObject } from "../../importers/jsonl.ts";
-import { openReverie } from "../../library/reverie.ts";
 import type { LoggedOutput } from "../diagnostics.ts";
-import { homeFolder } from "../home.ts";
+import { openHome } from "../open.ts";
 import { HOOKS, isHookEvent } from "./claude-code.ts";
 
 const INPUT_PATIENCE_MS = 3000;
@@ -41,11 +39,7 @@ export async function answerHook(out: LoggedOutput): Promise<void> {
     giveUpAt(HOOKS[event].timeout * 1000 - MARGIN_MS);
 
     const cwd = textIn(payload.cwd);
-    const reverie = openReverie({
-      home: homeFolder(),
-      cwd: cwd && isAbsolute(cwd) ? cwd : undefined,
-      userHome: homedir(),
-    });
+    const reverie = openHome({ cwd: cwd && isAbsolute(cwd) ? cwd : undefined });
     try {
       if (event === "SessionStart") {
         out.write((await import("./offer.ts")).offerOf(reverie.memory));

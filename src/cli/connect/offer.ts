@@ -28,7 +28,10 @@ export function offerOf(memory: Memory): string {
   let room = MOST_CHARACTERS - FRAME_CHARACTERS;
   const given: Note[] = [];
   for (const note of notes.sort((a, b) => Number(b.pinned) - Number(a.pinned))) {
-    const content = clip(note.content, LONGEST_NOTE[note.pinned ? "pinned" : "other"]);
+    const content = clip(
+      memory.site.store.redactor.text(note.content),
+      LONGEST_NOTE[note.pinned ? "pinned" : "other"],
+    );
     // The two quotes stand for the escaped line end.
     const size = jsonText(noteElement({ ...note, content })).length;
     if (size > room) continue;

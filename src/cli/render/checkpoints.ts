@@ -1,18 +1,16 @@
 import type { ChalkInstance } from "chalk";
 import { oneLine, printable } from "../../base/text.ts";
 import type { Reverie } from "../../library/reverie.ts";
-import type { CheckpointSummary, FileChange, FileVersion } from "../../sessions/rewind/listing.ts";
+import type { CheckpointSummary, FileChange } from "../../sessions/rewind/listing.ts";
 import { hunksOf, isBinary } from "../../workspace/patch.ts";
 import { ago } from "./time.ts";
 
 type Shown = Omit<CheckpointSummary, "changes"> & { changes: (FileChange & { diff?: string })[] };
 
 export function withDiffs(reverie: Reverie, summary: CheckpointSummary): Shown {
-  const bytesOf = (version: FileVersion | null) =>
-    version ? reverie.contentOf(version) : Buffer.alloc(0);
   const changes = summary.changes.map((change) => ({
     ...change,
-    diff: diffOf(bytesOf(change.before), bytesOf(change.after)),
+    diff: diffOf(...reverie.redactedContents(change)),
   }));
   return { ...summary, changes };
 }

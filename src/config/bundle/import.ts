@@ -38,7 +38,11 @@ export async function importBundle(
   { dryRun, consent }: BundleOptions,
 ): Promise<BundleReport> {
   const { store } = site;
-  const bundle = readBundle(path);
+  const { redactor } = store;
+  const given = readBundle(path);
+  // A rule would no longer match its command without the secret.
+  const grants = given.grants.filter((rule) => redactor.text(rule) === rule);
+  const bundle = { ...given, grants, notes: redactor.data(given.notes) };
   const text = readConfigText(userFile);
   const settings = planSettings(text, userFile, bundle);
   const stored = planStore(store, site.project(), bundle);

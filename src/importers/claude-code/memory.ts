@@ -37,7 +37,7 @@ export async function importMemory(
   { dryRun = false }: { dryRun?: boolean | undefined } = {},
 ): Promise<NoteImportReport> {
   const { store, projects } = context;
-  const files = readNoteFiles(folder, store.now(), { lossless: true });
+  const files = readNoteFiles(folder, store, { lossless: true });
   const cwd = files.notes.length > 0 ? workplaceOf(context, dirname(folder)) : undefined;
   if (cwd === undefined) {
     const unplaced = files.notes.map(({ source }) => ({ path: source.path, reason: NO_PROJECT }));

@@ -1,7 +1,9 @@
 /** How much of an export a stored session has already. Events are compared as they are exported. */
 
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { LoggedEvent } from "../../sessions/events.ts";
 import { exportedForm } from "../../sessions/export/public-events.ts";
+import { redactEvent } from "../../sessions/redaction.ts";
 import type { Transcript } from "../../sessions/transcript.ts";
 import { jsonLine } from "../../store/objects/json.ts";
 import { digestOf } from "../fields.ts";
@@ -24,6 +26,7 @@ export function takeOverlap(
   reader: ExportReader,
   stored: Transcript,
   known: Overlap,
+  redactor: Redactor,
   last = Infinity,
 ): Overlap {
   let overlap = known;
@@ -31,7 +34,7 @@ export function takeOverlap(
     const theirs = reader.event;
     if (!theirs || theirs.seq > last) break;
     if (ours.seq < theirs.seq) continue;
-    if (!isSame(ours, theirs)) break;
+    if (!isSame(ours, theirs, redactor)) break;
     overlap = { seq: ours.seq, turn_id: "turn_id" in ours ? ours.turn_id : overlap.turn_id };
     reader.advance();
   }
@@ -45,7 +48,9 @@ export function canFollow(stored: Transcript, overlap: Overlap, next: LoggedEven
   return next.seq >= stored.state.progress.next_seq - (yields ? 1 : 0);
 }
 
-function isSame(ours: LoggedEvent, theirs: LoggedEvent): boolean {
-  if (jsonLine(exportedForm(ours)) === jsonLine(exportedForm(theirs))) return true;
+function isSame(ours: LoggedEvent, theirs: LoggedEvent, redactor: Redactor): boolean {
+  // Either may have been written with redaction off.
+  const formOf = (event: LoggedEvent) => jsonLine(exportedForm(redactEvent(redactor, event)));
+  if (formOf(ours) === formOf(theirs)) return true;
   return ours.origin === digestOf(theirs);
 }

@@ -51,7 +51,8 @@ interface Target {
   readonly seq: number;
 }
 
-async function fill(unit: Unit, given: Manifest, reader: ExportReader, dryRun: boolean) {
+async function fill(unit: Unit, read: Manifest, reader: ExportReader, dryRun: boolean) {
+  const given = { ...read, label: unit.batch.store.redactor.text(read.label) };
   const stored = unit.open(given.id);
   const target = stored
     ? targetBeside(unit, stored, given, reader)
@@ -77,9 +78,12 @@ async function fill(unit: Unit, given: Manifest, reader: ExportReader, dryRun: b
 
 /** A fork shares the commits of its original, if that is here and they are what the export says. */
 function newTarget(unit: Unit, manifest: Manifest, reader: ExportReader): Target {
+  const { redactor } = unit.batch.store;
   const origin = manifest.forked_from;
   const original = origin ? unit.peek(origin.session) : undefined;
-  const { seq } = original ? takeOverlap(reader, original, NO_OVERLAP, origin?.seq) : NO_OVERLAP;
+  const { seq } = original
+    ? takeOverlap(reader, original, NO_OVERLAP, redactor, origin?.seq)
+    : NO_OVERLAP;
   return { manifest, base: seq > 0 ? original : undefined, seq };
 }
 
@@ -87,7 +91,7 @@ function newTarget(unit: Unit, manifest: Manifest, reader: ExportReader): Target
 function targetBeside(unit: Unit, first: Transcript, manifest: Manifest, reader: ExportReader) {
   let overlap = NO_OVERLAP;
   for (let stored = first; ;) {
-    overlap = takeOverlap(reader, stored, overlap);
+    overlap = takeOverlap(reader, stored, overlap, unit.batch.store.redactor);
     const next = reader.event;
     if (!next) return undefined;
     const { id } = stored.state;

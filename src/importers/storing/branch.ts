@@ -1,6 +1,7 @@
 /** Writes the new part of one branch of a conversation, as a session or onto one. */
 
 import { oneLine } from "../../base/text.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import { textOf } from "../../sessions/events.ts";
 import { chunksOf, readNode, readTip, type Node, type Tip } from "../../sessions/log/branch.ts";
 import { derivedId, makeHandle } from "../../sessions/names.ts";
@@ -131,10 +132,12 @@ async function initialState(branch: Branch, id: string): Promise<SessionState> {
   };
 }
 
-function namingOf({ conversation, family, path, records }: Branch, id: string) {
+function namingOf({ unit, conversation, family, path, records }: Branch, id: string) {
   const isStranger = id !== family.mainId && conversation.forksAreStrangers === true;
-  const title = oneLine(conversation.title ?? "", LABEL_LIMIT);
-  const topic = title || (isStranger && firstPrompt(records)) || firstPrompt(path);
+  const { redactor } = unit.batch.store;
+  const title = oneLine(redactor.text(conversation.title ?? ""), LABEL_LIMIT);
+  const topic =
+    title || (isStranger && firstPrompt(records, redactor)) || firstPrompt(path, redactor);
   const label = id === family.mainId || isStranger ? topic : forkLabel(topic);
   return { topic, label, named: title !== "" };
 }
@@ -143,11 +146,11 @@ function timeOf(records: readonly SourceRecord[]): number | undefined {
   return records.find(({ time }) => time !== undefined)?.time;
 }
 
-function firstPrompt(path: readonly SourceRecord[]): string {
+function firstPrompt(path: readonly SourceRecord[], redactor: Redactor): string {
   for (const record of path) {
     for (const item of record.read()) {
       if (item.type !== "message" || item.message.role !== "user") continue;
-      const prompt = oneLine(textOf(item.message.content), PROMPT_LABEL_LIMIT);
+      const prompt = oneLine(redactor.text(textOf(item.message.content)), PROMPT_LABEL_LIMIT);
       if (prompt !== "") return prompt;
     }
   }

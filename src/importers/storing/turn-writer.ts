@@ -5,7 +5,7 @@ import {
   type Settlement,
 } from "../../sessions/events.ts";
 import { commitEntries, type Tip } from "../../sessions/log/branch.ts";
-import { toEntry, type Entry } from "../../sessions/log/entries.ts";
+import { admit, type Entry } from "../../sessions/log/entries.ts";
 import { commitPending } from "../../sessions/log/pending.ts";
 import { withProgress, type SessionState } from "../../sessions/state.ts";
 import type { Batch } from "./batch.ts";
@@ -55,13 +55,15 @@ export class TurnWriter {
     return seq >= this.#tip.state.progress.next_seq;
   }
 
-  push(event: LoggedEvent): void {
+  push(given: LoggedEvent): void {
     if (this.#heldBytes > MOST_HELD_BYTES) {
       // A huge turn reaches its tree in parts. Only the last part's commit joins the branch.
       const { commit } = this.#tip;
       this.commit("Part of a turn");
       this.#tip = { ...this.#tip, commit };
     }
+    const entry = admit(this.#batch.bulk, this.#batch.store.redactor, given);
+    const { event } = entry;
     if ("turn_id" in event) {
       this.turn ??= {
         id: event.turn_id,
@@ -70,7 +72,6 @@ export class TurnWriter {
       };
       if (event.type === "message") this.turn.settlement = settlementAfter(event);
     }
-    const entry = toEntry(this.#batch.bulk, event);
     // The state follows from an event without its content, which may be large if it is in blobs.
     const isLarge = "content" in event && entry.blobs.length > 0;
     this.#entries.push(isLarge ? { ...entry, event: { ...event, content: [] } } : entry);

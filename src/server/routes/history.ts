@@ -3,7 +3,6 @@
 import { setImmediate } from "node:timers/promises";
 import * as v from "valibot";
 import { EXPORT_FORMATS } from "../../sessions/export/export.ts";
-import type { FileVersion } from "../../sessions/rewind/listing.ts";
 import { hunksOf } from "../../workspace/patch.ts";
 import { route } from "../route.ts";
 import { flag, optional, paged, paging, wholeNumber } from "../schemas/requests.ts";
@@ -105,13 +104,11 @@ export const historyRoutes = [
       responses: { 200: v.object({ files: v.array(FileDiff) }) },
     },
     async ({ params }, { reverie }) => {
-      const bytesOf = (version: FileVersion | null) =>
-        version ? reverie.contentOf(version) : Buffer.alloc(0);
       const changes = await reverie.checkpointChanges(params.id, params.checkpoint);
       const files = changes.map(({ path, status, before, after }) => ({
         path,
         status,
-        patch: hunksOf(bytesOf(before), bytesOf(after)),
+        patch: hunksOf(...reverie.redactedContents({ before, after })),
       }));
       return { files };
     },

@@ -1,6 +1,7 @@
 /** Events to lines of the log and back. Images and large payloads go into blobs of their own. */
 
 import { ReverieError } from "../../base/errors.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
 import {
   checkHostable,
@@ -11,6 +12,7 @@ import {
   type Oid,
 } from "../../store/objects/object.ts";
 import { isObject, type Block, type LoggedEvent } from "../events.ts";
+import { redactEvent } from "../redaction.ts";
 
 /** An event made ready for the log. */
 export interface Entry {
@@ -38,6 +40,17 @@ const LARGEST_BLOB = 8 << 20;
 const LARGEST_EVENT = 128e6;
 const INLINE = "One event, not counting large payloads,";
 
+/** The one way in for new events, which takes their secrets out. Go on with the entry's event. */
+export function admit(
+  writer: ObjectWriter,
+  redactor: Redactor,
+  event: LoggedEvent,
+  longest = LONGEST_INLINE,
+): Entry {
+  return toEntry(writer, redactEvent(redactor, event), longest);
+}
+
+/** For an event that is in the store already. */
 export function toEntry(writer: ObjectWriter, event: LoggedEvent, longest = LONGEST_INLINE): Entry {
   const content = "content" in event ? event.content : [];
   const text = content.some((block) => block.type === "image") ? undefined : jsonLine(event);

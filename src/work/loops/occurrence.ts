@@ -78,7 +78,10 @@ export class LoopOccurrence {
         }
         run = hasCode(error, "INTERRUPTED")
           ? this.#ended("cancelled")
-          : { ...this.#ended("failed"), error: oneLine(messageOf(error), 300) };
+          : {
+              ...this.#ended("failed"),
+              error: oneLine(this.#site.store.redactor.text(messageOf(error)), 300),
+            };
       }
       await this.#acknowledge(run);
       return run;

@@ -62,7 +62,7 @@ export async function createLoop(
     id: shortId("loop"),
     project: place.project,
     cwd: place.cwd,
-    prompt,
+    prompt: store.redactor.text(prompt),
     ...when,
     timezone,
     permission_mode,

@@ -33,7 +33,7 @@ export async function watchDream<T>(
   } catch (error) {
     const ending = signal?.aborted
       ? { outcome: "cancelled", summary: "It changed nothing." }
-      : { outcome: "failed", summary: oneLine(messageOf(error), 200) };
+      : { outcome: "failed", summary: oneLine(store.redactor.text(messageOf(error)), 200) };
     await store
       .transact((draft) => {
         const runs = [{ ...run, ...ending }, ...unfinishedIn(draft, project)];

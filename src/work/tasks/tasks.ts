@@ -47,7 +47,11 @@ export class Tasks {
   }
 
   async add(title: string, { description = "", blockedBy = [] }: NewTask = {}): Promise<Task> {
-    const text = { title: parseTitle(title), description: parseDescription(description) };
+    const { redactor } = this.#site.store;
+    const text = {
+      title: parseTitle(redactor.data(title)),
+      description: parseDescription(redactor.data(description)),
+    };
     // A mistake must not even record the project.
     if (blockedBy.length > 0) uidsOf(this.#board(), blockedBy);
     await this.#site.register();
@@ -61,7 +65,13 @@ export class Tasks {
 
   /** Refuses a dependency that would make a cycle. */
   async update(id: TaskId, changes: TaskChanges): Promise<Task> {
-    const { title, description, status, depend = [], undepend = [] } = changes;
+    const {
+      title,
+      description,
+      status,
+      depend = [],
+      undepend = [],
+    } = this.#site.store.redactor.data(changes);
     const fields = {
       ...(title !== undefined && { title: parseTitle(title) }),
       ...(description !== undefined && { description: parseDescription(description) }),

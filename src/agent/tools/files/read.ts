@@ -26,7 +26,7 @@ export function readFile(
       : `[A binary file of ${bytes.length} bytes.]`;
   }
 
-  const shown = Buffer.from(shownText(bytes, bench.secrets));
+  const shown = Buffer.from(shownText(bytes, bench.redactor));
   const { text, last, total, isCut } = pageOf(shown, offset, limit ?? MOST_LINES, bench.room);
   if (offset > total) throw refusal(`${name} ends at line ${total}.`);
   const isWhole = offset === 1 && last === total && !isCut;

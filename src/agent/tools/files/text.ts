@@ -1,7 +1,7 @@
 /** How a file's bytes are put to a model as text, and how its text goes back. */
 
 import { isUtf8 } from "node:buffer";
-import { conceal, HIDDEN_KEY } from "../shell/environment.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
 
 const BINARY_SNIFF_BYTES = 8000;
 
@@ -21,12 +21,6 @@ export function encode(text: string, encoding: "utf8" | "latin1"): Buffer | unde
   return Buffer.from(text, encoding);
 }
 
-export function shownText(bytes: Buffer, secrets: readonly string[]): string {
-  return conceal(bytes.toString(encodingOf(bytes)), secrets);
-}
-
-/** The mark in `text` that a model was shown in place of something in `bytes`, if it has one. */
-export function standInFor(bytes: Buffer, text: string, secrets: readonly string[]) {
-  if (text.includes(HIDDEN_KEY) && secrets.some((key) => bytes.includes(key))) return HIDDEN_KEY;
-  return text.includes("\ufffd") && !isUtf8(bytes) ? "\ufffd" : undefined;
+export function shownText(bytes: Buffer, redactor: Redactor): string {
+  return redactor.text(bytes.toString(encodingOf(bytes)));
 }

@@ -7,9 +7,10 @@ import { writeCheckpointed } from "../checkpointed.ts";
 import { refusal } from "../tool.ts";
 import type { Inputs } from "../workspace-tools.ts";
 import { Evidence, type Knowledge } from "./evidence.ts";
+import { HiddenParts, noteOnMarks } from "./hidden.ts";
 import { isSensitive, locate, type Located } from "./locate.ts";
 import { contentOf } from "./read.ts";
-import { encode, encodingOf, standInFor } from "./text.ts";
+import { encode, encodingOf } from "./text.ts";
 
 /** A file that may be written, as it is now. */
 interface Target extends Located {
@@ -23,16 +24,15 @@ export async function writeFile(bench: Workbench, input: Inputs["write_file"]): 
   const { name, before, lines } = target;
   if (lines !== Infinity)
     throw refusal(`You have read only part of ${name}. Read the rest, or use edit_file.`);
-  const standIn = before && standInFor(before, input.content, bench.secrets);
-  if (standIn) {
-    throw refusal(
-      `${standIn} stands for a part of ${name} that you were not shown, and which would be lost. Use edit_file.`,
-    );
-  }
   const after = (before && encode(input.content, encodingOf(before))) ?? Buffer.from(input.content);
+  if (before) {
+    const hidden = new HiddenParts(name, before, bench.redactor);
+    hidden.refuseIfLost(input.content, after);
+    hidden.refuseIfUndecoded(input.content);
+  }
   if (before?.equals(after)) return `${name} already has that content.`;
   await save(bench, { tool: "write_file", input }, target, after);
-  return `${before ? "Replaced" : "Created"} ${name}, ${plural(after.length, "byte")}.`;
+  return `${before ? "Replaced" : "Created"} ${name}, ${plural(after.length, "byte")}.${noteOnMarks(input.content)}`;
 }
 
 export async function editFile(bench: Workbench, input: Inputs["edit_file"]): Promise<string> {
@@ -50,11 +50,15 @@ export async function editFile(bench: Workbench, input: Inputs["edit_file"]): Pr
     return bytes.toString("latin1");
   };
   const [old, replacement] = inStyleOf(text, bytewise(input.old), bytewise(input.new));
-  const pieces = text.split(old);
+  const hidden = new HiddenParts(name, before, bench.redactor);
+  const places = hidden.placesOf(old);
+  const pieces = piecesAround(text, places, old.length);
   const count = pieces.length - 1;
-  if (count === 0)
+  if (count === 0) {
+    hidden.refuseIfQuoted(input.old);
     throw refusal(`\`old\` was not found in ${name}. It must match exactly, white space included.`);
-  if (!input.replace_all && text.indexOf(old) !== text.lastIndexOf(old)) {
+  }
+  if (!input.replace_all && places.length > 1) {
     throw refusal(
       `\`old\` occurs more than once in ${name}. Add the text around it, or set replace_all.`,
     );
@@ -63,8 +67,21 @@ export async function editFile(bench: Workbench, input: Inputs["edit_file"]): Pr
     throw refusal(`${name} would be over 32 MiB.`);
 
   const after = Buffer.from(pieces.join(replacement), "latin1");
+  hidden.refuseIfLost(input.new, after);
   await save(bench, { tool: "edit_file", input }, target, after);
-  return `Edited ${name}: ${plural(count, "replacement")}.`;
+  return `Edited ${name}: ${plural(count, "replacement")}.${noteOnMarks(input.new)}`;
+}
+
+/** As `split`, at `places`. One that overlaps the one before is passed over. */
+function piecesAround(text: string, places: number[], length: number): string[] {
+  const pieces: string[] = [];
+  let taken = 0;
+  for (const place of places) {
+    if (place < taken) continue;
+    pieces.push(text.slice(taken, place));
+    taken = place + length;
+  }
+  return [...pieces, text.slice(taken)];
 }
 
 function targetOf(bench: Workbench, given: string): Target {

@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { Minimatch } from "minimatch";
 import { hasCode, messageOf } from "../../../base/errors.ts";
 import { plural } from "../../../base/text.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
 import { onDisk, shownPath, type RawPath } from "../../../workspace/paths.ts";
 import type { Workbench } from "../workbench.ts";
 import { locate } from "../files/locate.ts";
@@ -47,7 +48,7 @@ export async function grep(bench: Workbench, input: Inputs["grep"]): Promise<str
     let [batch, size] = [new Map<RawPath, string>(), 0];
     for await (const { path, below } of walk(bench, start, signal)) {
       if (!wanted.match(below)) continue;
-      const text = textOf(onDisk(bench.workspace.root, path), bench.secrets);
+      const text = textOf(onDisk(bench.workspace.root, path), bench.redactor);
       if (text === undefined) unread++;
       if (!text) continue;
       batch.set(path, text);
@@ -109,7 +110,7 @@ function expressionOf({ pattern, ignore_case }: Inputs["grep"]): RegExp {
 }
 
 /** Empty for what is not a text file, and `undefined` for one that cannot be searched. */
-function textOf(file: string | Buffer, secrets: string[]): string | undefined {
+function textOf(file: string | Buffer, redactor: Redactor): string | undefined {
   let descriptor: number;
   try {
     descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
@@ -121,7 +122,7 @@ function textOf(file: string | Buffer, secrets: string[]): string | undefined {
     if (!stats.isFile()) return "";
     if (stats.size > LARGEST_SEARCHED_BYTES) return undefined;
     const bytes = readFileSync(descriptor);
-    return isBinary(bytes) ? "" : shownText(bytes, secrets).replace(/^\ufeff/, "");
+    return isBinary(bytes) ? "" : shownText(bytes, redactor).replace(/^\ufeff/, "");
   } finally {
     closeSync(descriptor);
   }

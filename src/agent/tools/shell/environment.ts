@@ -1,3 +1,4 @@
+import { SHORTEST_SECRET } from "../../../secrets/redactor.ts";
 import type { ToolOptions } from "../options.ts";
 
 const BARE = { PATH: "/usr/local/bin:/usr/bin:/bin", LANG: "C.UTF-8" };
@@ -8,15 +9,6 @@ const PROVIDER =
   /OPENAI|ANTHROPIC|CLAUDE|CODEX|OPENROUTER|GEMINI|BEDROCK|MISTRAL|GROQ|DEEPSEEK|OLLAMA|^XAI_|^HF_|^REVERIE_/i;
 const CREDENTIAL = /(KEY|TOKEN|SECRET|PASSWORD|HEADERS)(_|$)/i;
 const URL_WITH_SECRET = /:\/\/[^/]*@|\?/;
-/** Anything shorter is a placeholder, such as local servers take, and would match innocent text. */
-const SHORTEST_SECRET = 12;
-
-export const HIDDEN_KEY = "[key]";
-
-/** A tool can come by a key, as from a file. It must reach neither the model nor the store. */
-export function conceal(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((shown, key) => shown.replaceAll(key, HIDDEN_KEY), text);
-}
 
 /** What a command runs with, and the values that were kept from it. */
 export function environmentFor(given: ToolOptions["shellEnvironment"] = BARE) {

@@ -4,14 +4,13 @@ import type { Workbench } from "../workbench.ts";
 import { runCheckpointed } from "../checkpointed.ts";
 import { refusal } from "../tool.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type Inputs } from "../workspace-tools.ts";
-import { conceal } from "./environment.ts";
 import { Excerpt } from "./excerpt.ts";
 import { runInGroup, type Ending } from "./process-group.ts";
 
 const MOST_OUTPUT_BYTES = 30_000;
 
 export async function shell(bench: Workbench, input: Inputs["shell"]): Promise<string> {
-  const { context, gate, cwd, signal, room, environment, secrets } = bench;
+  const { context, gate, cwd, signal, room, environment, redactor } = bench;
   const { command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS } = input;
   if (!existsSync(cwd)) throw refusal(`The working directory, ${cwd}, no longer exists.`);
   await gate.authorize({ kind: "shell", tool: "shell", input, command, cwd });
@@ -22,7 +21,7 @@ export async function shell(bench: Workbench, input: Inputs["shell"]): Promise<s
     runInGroup({ command, cwd, environment, timeoutMs: seconds * 1000, signal, onOutput }),
   );
 
-  const output = conceal(excerpt.toString(), secrets);
+  const output = excerpt.text(redactor);
   if (ending !== 0) throw refusal(`${describe(ending, seconds)}\n${output}`);
   return output.trim() === "" ? "[It succeeded, with no output.]" : output;
 }
