@@ -112,3 +112,7 @@ export { ReverieError, type ErrorCode, type ErrorKind } from "./base/errors.ts";
 export { writeOutputFile } from "./base/output-file.ts";
 export type { Page, PageOptions } from "./base/page.ts";
 export type { OnWarning, Warning } from "./base/warning.ts";
+export type { BackupOptions, BackupReport } from "./care/backup/backup.ts";
+export type { RestoreOptions, RestoreReport } from "./care/backup/restore.ts";
+export type { GcOptions, GcReport } from "./care/gc/gc.ts";
+export type { SpaceKind, Stats, StatsOptions } from "./care/stats.ts";

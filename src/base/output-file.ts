@@ -7,9 +7,14 @@ import { explainSystemError, hasCode, ReverieError } from "./errors.ts";
 
 /**
  * Writes `text` to `path` so that the path holds either all of it or what it held before. It
- * replaces only a regular file, and only if that file has not changed since the call began.
+ * replaces only a regular file, and only if that file has not changed since the call began. The
+ * new file has the old one's mode, unless it `isPrivate` or there was none.
  */
-export async function writeOutputFile(path: string, text: Iterable<string>): Promise<void> {
+export async function writeOutputFile(
+  path: string,
+  text: Iterable<string> | AsyncIterable<Buffer>,
+  { isPrivate = false } = {},
+): Promise<void> {
   const temporary = join(dirname(path), `.reverie-${randomBytes(6).toString("hex")}.tmp`);
   const look = () => lstatSync(path, { bigint: true, throwIfNoEntry: false });
   try {
@@ -19,10 +24,11 @@ export async function writeOutputFile(path: string, text: Iterable<string>): Pro
         hint: "Name a new file, or a regular file to replace.",
       });
     }
-    const file = await open(temporary, "wx", before ? Number(before.mode) & 0o777 : 0o600);
+    const mode = before && !isPrivate ? Number(before.mode) & 0o777 : 0o600;
+    const file = await open(temporary, "wx", mode);
     try {
       // The umask may have taken from the mode that it was opened with.
-      if (before) await file.chmod(Number(before.mode) & 0o777);
+      if (before) await file.chmod(mode);
       await writeFile(file, text).then(() => file.sync());
       if (identity(look()) !== identity(before)) {
         throw new ReverieError("CONFLICT", `${path} changed meanwhile, so it was not replaced.`, {
@@ -30,6 +36,7 @@ export async function writeOutputFile(path: string, text: Iterable<string>): Pro
         });
       }
       await rename(temporary, path);
+      await syncFolder(dirname(path));
     } finally {
       await file.close();
       await rm(temporary, { force: true });
@@ -39,6 +46,16 @@ export async function writeOutputFile(path: string, text: Iterable<string>): Pro
     throw new ReverieError("NOT_FOUND", `There is no folder ${dirname(path)}.`, {
       hint: "Make it first, or choose another place.",
     });
+  }
+}
+
+async function syncFolder(path: string): Promise<void> {
+  try {
+    const folder = await open(path, "r");
+    await folder.sync().finally(() => folder.close());
+  } catch (error) {
+    // A folder that may be written need not be readable, and not every file system can sync one.
+    if (!hasCode(error, "EACCES", "EINVAL", "ENOTSUP")) throw error;
   }
 }
 

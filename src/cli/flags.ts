@@ -91,6 +91,8 @@ export const COMMAND_FLAGS = {
   "with-removed": onOff("Include the removed sessions"),
   watch: onOff("Keep importing what changes, until stopped"),
   remove: onOff("Take out what this command put in"),
+  checkpoints: onOff("Include the checkpoints, which hold files unredacted"),
+  "checkpoints-older-than": text("Drop the checkpoints from before this, such as 30d or 2025-11"),
   "dry-run": onOff("Say what would happen, and change nothing"),
 } as const satisfies Record<string, Flag>;
 

@@ -2,6 +2,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { agentsCommand } from "./commands/agents.ts";
+import { careCommands } from "./commands/care.ts";
 import { compactCommand } from "./commands/compact.ts";
 import { completionCommand } from "./commands/completion.ts";
 import { configCommands } from "./commands/config.ts";
@@ -53,6 +54,7 @@ const COMMANDS: [Command, ...Command[]] = [
   ...messageCommands,
   ...projectCommands,
   ...syncCommands,
+  ...careCommands,
   ...configCommands,
   completionCommand,
 ];

@@ -5,7 +5,7 @@ import { quote } from "../base/text.ts";
 import { usageError, type Command } from "./command.ts";
 
 /** Command names that are set aside, so that no script comes to rely on them as prompts. */
-export const RESERVED_WORDS = `doctor gc purge status`.split(/\s+/);
+export const RESERVED_WORDS = `doctor purge status`.split(/\s+/);
 
 /** What other programs call a command, and what it may be called here. */
 const SYNONYMS = new Map([
@@ -58,6 +58,8 @@ export function refuseMistypedCommand([word]: string[], commands: readonly Comma
       // These are everyday words, so they count only as spelt: "one" is no slip for "done".
       .filter(({ name }) => !name.startsWith("tasks ") || name === `tasks ${word}`)
       .toReversed()
+      // The last meaning of a word stands: `restore` rather than `sessions restore`.
+      .sort((a, b) => Number(b.name.includes(" ")) - Number(a.name.includes(" ")))
       .flatMap(({ name }) => (name === "" ? [] : [[name.split(" ").at(-1) ?? "", name] as const])),
   ]);
   const known = [...meanings.keys()];

@@ -1,3 +1,8 @@
+import { ReverieError } from "../base/errors.ts";
+import type { BackupOptions, BackupReport } from "../care/backup/backup.ts";
+import type { RestoreOptions, RestoreReport } from "../care/backup/restore.ts";
+import type { GcOptions, GcReport } from "../care/gc/gc.ts";
+import type { Stats, StatsOptions } from "../care/stats.ts";
 import type { Holdings } from "../purge/holdings.ts";
 import type { SyncOptions, SyncReport } from "../sync/options.ts";
 import type { Remote } from "../sync/remotes.ts";
@@ -34,5 +39,54 @@ export class Custody {
   async forgetRemote(address: string): Promise<Remote> {
     const { store, cwd } = this.#holdings;
     return (await import("../sync/remotes.ts")).forgetRemote(store, address, cwd);
+  }
+
+  /** Where the home's space goes. */
+  stats(options: StatsOptions = {}): Promise<Stats> {
+    return this.#stoppable("count", options.signal, async (signal) =>
+      (await import("../care/stats.ts")).stats(this.#holdings, { ...options, signal }),
+    );
+  }
+
+  /** Repacks the store and drops what nothing needs. Old checkpoints go only when asked. */
+  gc(options: GcOptions = {}): Promise<GcReport> {
+    return this.#stoppable("gc", options.signal, async (signal) =>
+      (await import("../care/gc/gc.ts")).gc(this.#holdings, { ...options, signal }),
+    );
+  }
+
+  /** Writes a consistent snapshot to `file`, as a git bundle. */
+  backup(file: string, options: BackupOptions = {}): Promise<BackupReport> {
+    return this.#stoppable("backup", options.signal, async (signal) =>
+      (await import("../care/backup/backup.ts")).backup(this.#holdings, file, {
+        ...options,
+        signal,
+      }),
+    );
+  }
+
+  /** Merges a backup into the store. Newer history stays. */
+  restore(file: string, options: RestoreOptions = {}): Promise<RestoreReport> {
+    return this.#stoppable("restore", options.signal, async (signal) =>
+      (await import("../care/backup/restore.ts")).restore(this.#holdings, file, {
+        ...options,
+        signal,
+      }),
+    );
+  }
+
+  /** A job that throws `INTERRUPTED` when it is stopped. */
+  #stoppable<T>(
+    name: string,
+    given: AbortSignal | undefined,
+    work: (signal: AbortSignal) => Promise<T>,
+  ) {
+    return this.#asJob(given, (signal) =>
+      work(signal).catch((cause: unknown) => {
+        if (!signal.aborted) throw cause;
+        const hint = "Nothing is lost. Run it again to finish.";
+        throw new ReverieError("INTERRUPTED", `The ${name} was stopped.`, { hint, cause });
+      }),
+    );
   }
 }

@@ -6,7 +6,7 @@ import { jsonLine, parseStored, writeJson } from "../store/objects/json.ts";
 import { damaged, readAs, type Oid } from "../store/objects/object.ts";
 import { findPath, readPath, walkFiles } from "../store/objects/tree.ts";
 
-const REGISTRY_REF = "refs/local/projects";
+export const REGISTRY_REF = "refs/local/projects";
 
 export interface ProjectRecord {
   readonly id: string;

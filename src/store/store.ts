@@ -17,6 +17,7 @@ import type { Quarantine } from "./packs/quarantine.ts";
 import type { RefSnapshot } from "./refs/ref-snapshot.ts";
 import type { StoredObject } from "./sweep/every-object.ts";
 import { sweptMeanwhile } from "./sweep/notice.ts";
+import type { Space } from "./sweep/space.ts";
 import type { SweepOptions, SweepReport } from "./sweep/sweep.ts";
 import { Upkeep } from "./upkeep.ts";
 import { View } from "./view.ts";
@@ -213,7 +214,12 @@ export class Store implements RefReader {
     const { Quarantine } = await import("./packs/quarantine.ts");
     const { objectFiles } = this.#view;
     const lend = async () => {
-      const quarantine = new Quarantine(this.#disk, join(this.#layout.scratch, "receive"), this, source);
+      const quarantine = new Quarantine(
+        this.#disk,
+        join(this.#layout.scratch, "receive"),
+        this,
+        source,
+      );
       const admit = async () => {
         if (quarantine.isEmpty) return;
         // A fold does not look inside packs, so what these build on must leave the journal first.
@@ -238,6 +244,12 @@ export class Store implements RefReader {
       const { everyObject } = await import("./sweep/every-object.ts");
       return everyObject(this.#disk, this.#layout, journalled, signal);
     });
+  }
+
+  /** What the store's files, and each object in them, take on disk. */
+  async space(): Promise<Space> {
+    const { spaceOf } = await import("./sweep/space.ts");
+    return this.#reading(() => spaceOf(this.#disk, this.#layout));
   }
 
   /** Reads all that refs led to when they were last read, even once a fold has dropped it. */

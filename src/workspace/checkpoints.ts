@@ -39,6 +39,8 @@ export interface Facts extends Occasion {
   skipped?: Skipped[] | undefined;
   /** Its changes were not made, or were taken back. It stays for what its `before` has saved. */
   isVoid?: true;
+  /** It stands for itself and all before it, which gc has dropped. It is also void. */
+  isDropped?: true;
 }
 
 export interface Checkpoint extends Facts {
@@ -93,15 +95,51 @@ export function inheritCheckpoints(draft: Draft, source: string, fork: string, s
   }
 }
 
+/**
+ * Replaces the checkpoints from before `time` by one that says so, and gives their ids. A turn keeps
+ * all of its checkpoints or none.
+ */
+export function dropCheckpoints(draft: Draft, session: string, time: number): string[] {
+  const chain = [...checkpointsOf(draft, session)];
+  const oldestKept = chain.findLast((checkpoint) => checkpoint.time >= time);
+  const stays = (checkpoint: Checkpoint) =>
+    checkpoint === oldestKept ||
+    (!!checkpoint.turn_id && checkpoint.turn_id === oldestKept?.turn_id);
+  const kept = chain.splice(0, chain.findLastIndex(stays) + 1);
+  const [newest] = chain;
+  if (!newest || newest.isDropped) return [];
+
+  const emptied = { before: undefined, after: undefined, skipped: undefined };
+  const mark = { ...newest, ...emptied, unprotected: [], contested: [] };
+  const rewritten: Checkpoint[] = [{ ...mark, isVoid: true, isDropped: true }, ...kept.reverse()];
+  let head: Oid | undefined;
+  for (const { commit, parent, time, ...checkpoint } of rewritten)
+    head = writeCheckpoint(draft, checkpoint, time, head);
+  const ref = CHECKPOINT_REFS + session;
+  draft.update(ref, { from: draft.ref(ref), to: head });
+  return chain.flatMap(({ id, isDropped }) => (isDropped ? [] : id));
+}
+
 function commitCheckpoint(
   draft: Draft,
-  { before, after, ...facts }: NewCheckpoint,
+  checkpoint: NewCheckpoint,
   { time, parent, replaces }: { time: number; parent: Oid | undefined; replaces: Oid | undefined },
 ): Checkpoint {
+  const commit = writeCheckpoint(draft, checkpoint, time, parent);
+  draft.update(CHECKPOINT_REFS + checkpoint.session, { from: replaces, to: commit });
+  return { ...checkpoint, commit, parent, time };
+}
+
+function writeCheckpoint(
+  draft: Draft,
+  { before, after, ...facts }: NewCheckpoint,
+  time: number,
+  parent: Oid | undefined,
+): Oid {
   const sides = Object.entries({ before, after }).flatMap(([name, tree]) =>
     tree ? [treeEntry(name, FOLDER, tree)] : [],
   );
-  const commit = writeCommit(draft, {
+  return writeCommit(draft, {
     tree: writeTree(draft, sides),
     parents: parent ? [parent] : [],
     time,
@@ -109,6 +147,4 @@ function commitCheckpoint(
     trailers: { Seq: String(facts.seq) },
     attachment: [Buffer.from(jsonLine(facts))],
   });
-  draft.update(CHECKPOINT_REFS + facts.session, { from: replaces, to: commit });
-  return { ...facts, commit, parent, time, before, after };
 }

@@ -3,6 +3,7 @@
 import { isAbsolute, relative } from "node:path";
 import { ReverieError } from "../../base/errors.ts";
 import { pageSize } from "../../base/page.ts";
+import { periodOf } from "../../base/period.ts";
 import { quote } from "../../base/text.ts";
 import type { Role } from "../../sessions/events.ts";
 import { FORMATS, SOURCES } from "../../sessions/state.ts";
@@ -48,8 +49,6 @@ export interface Query extends Pick<SearchOptions, "source" | "role" | "removed"
   limit: number;
 }
 
-const MINUTES_IN: Record<string, number> = { h: 60, d: 24 * 60, w: 7 * 24 * 60 };
-
 export function parseQuery(given: string, options: SearchOptions, cwd: string, now: number): Query {
   const { source, role, removed, rewound, since, until, file, limit } = options;
   if (typeof given !== "string") throw invalid("A query is text.", "Give it as a string.");
@@ -88,28 +87,6 @@ function runsOf(text: string): string[] {
 function termsOfFile(file: string, cwd: string): string[] {
   const inside = isAbsolute(file) ? relative(cwd, file) : "..";
   return [fileEndingTerm(file), ...(inside.startsWith("..") ? [] : [exactFileTerm(inside)])];
-}
-
-/** The first and the last minute that `text` stands for. */
-function periodOf(text: string, now: number): [number, number] {
-  const minuteOf = (time: number) => Math.floor(time / 60_000);
-  const [, count, unit = ""] = /^(\d{1,6})([hdw])$/.exec(text) ?? [];
-  if (count) {
-    const then = minuteOf(now) - Number(count) * (MINUTES_IN[unit] ?? 0);
-    return [then, then];
-  }
-
-  const [date = "", year, month, day, time, zone = "Z"] =
-    /^(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?)?)?$/.exec(text) ?? [];
-  const start = new Date(date.slice(0, 10));
-  const exact =
-    time === undefined ? start.getTime() : Date.parse(`${date.slice(0, 10)}T${time}${zone}`);
-  if (!year || Number.isNaN(exact) || (day && start.getUTCDate() !== Number(day)))
-    throw invalid(`${quote(text)} is not a date.`, "Use one such as 2025-11-20, 2025-11 or 7d.");
-  if (time) return [minuteOf(exact), minuteOf(exact)];
-  if (day) start.setUTCDate(start.getUTCDate() + 1);
-  else start.setUTCMonth(start.getUTCMonth() + (month ? 1 : 12));
-  return [minuteOf(exact), minuteOf(start.getTime()) - 1];
 }
 
 function invalid(message: string, hint: string): ReverieError {

@@ -20,6 +20,12 @@ export function checkpointsSince(
   const found: Checkpoint[] = [];
   for (const checkpoint of checkpointsOf(workspace.store, transcript.state.id)) {
     if (checkpoint.seq < seq) break;
+    if (checkpoint.isDropped) {
+      const day = new Date(checkpoint.time).toISOString().slice(0, 10);
+      throw uncovered(
+        `The files cannot go back that far: gc has dropped the checkpoints up to ${day}.`,
+      );
+    }
     if (!checkpoint.isVoid) found.push(checkpoint);
   }
   const elsewhere = found.find((checkpoint) => !workspace.holds(checkpoint));

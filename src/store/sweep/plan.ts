@@ -22,7 +22,8 @@ export interface SweepPlan {
 }
 
 /** An object's row in a pack's index. */
-export const INDEX_ROW_BYTES = OID_BYTES + 8;
+const INDEX_ROW_BYTES = OID_BYTES + 8;
+const TOLERATED_REPETITION = 0.05;
 
 /** What each object takes in `pack` and its index. */
 export function* sizesIn(pack: PackReader): Generator<[oid: Oid, bytes: number]> {
@@ -41,7 +42,23 @@ export function hasSoundIndex(pack: PackReader): boolean {
   }
 }
 
-/** With `merge`, small packs are put together even if they have nothing to drop. */
+/** The packs of which much is also in a larger one, as after a restore into a store that has it. */
+function repetitive(packs: readonly PackReader[]): Set<PackReader> {
+  const seen = new Set<Oid>();
+  const found = packs
+    .toSorted((a, b) => b.size - a.size)
+    .filter((pack) => {
+      let repeated = 0;
+      for (const [oid, bytes] of sizesIn(pack)) {
+        if (seen.has(oid)) repeated += bytes;
+        else seen.add(oid);
+      }
+      return repeated > pack.size * TOLERATED_REPETITION;
+    });
+  return new Set(found);
+}
+
+/** With `merge`, packs with nothing to drop are replaced too, if they are small or repeat others. */
 export function planSweep(
   disk: Disk,
   files: Pick<Group, "packs" | "loose">,
@@ -58,12 +75,13 @@ export function planSweep(
     return { liveBytes, isClean };
   };
 
+  const repeating = merge ? repetitive(files.packs) : undefined;
   const kept: PackReader[] = [];
   const groups: (Group & { isClean: boolean })[] = [];
   for (const pack of files.packs.toSorted((a, b) => a.size - b.size)) {
     const { liveBytes, ...found } = liveBytesOf(sizesIn(pack));
     // A pack that was found damaged is copied too, which leaves the damage behind or reports it.
-    const isClean = found.isClean && !disk.stat(`${pack.path}.keep`);
+    const isClean = found.isClean && !disk.stat(`${pack.path}.keep`) && !repeating?.has(pack);
     const last = groups.at(-1);
     if (isClean && !(merge && pack.size <= BUDGET_BYTES / 3)) kept.push(pack);
     else if (last && last.liveBytes + liveBytes <= BUDGET_BYTES) {

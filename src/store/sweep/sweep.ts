@@ -28,7 +28,7 @@ export interface SweepOptions {
    * and `bulk`, but not `withoutSweep`. Other transactions go on, so it must compare and swap.
    */
   rewrite?: (() => Promise<void>) | undefined;
-  /** Also merges small packs that have nothing to drop. */
+  /** Also merges small packs, and drops second copies of objects. */
   merge?: boolean | undefined;
   /** How long to wait for such work before refusing with `BUSY`. */
   patienceMs?: number | undefined;

@@ -37,10 +37,10 @@ export interface ScanOptions {
 }
 
 /** Each workspace has a chain of commits, one for each tree that a scan found to be new. */
-const WORKSPACE_REFS = "refs/workspaces/";
+export const WORKSPACE_REFS = "refs/workspaces/";
 
 const REFUSAL_STANDS_MS = 60_000;
-/** How far down the chain a cache's commit is looked for. */
+/** How far down the chain a cache's tree is looked for. */
 const OLDEST_CACHE_COMMITS = 4096;
 /** Reading a file again costs about as much as saving this many paths to the cache. */
 const PATHS_PER_READ = 100;
@@ -107,9 +107,9 @@ export class Scanner {
     const intake = new Intake(store);
     await takeContents(root, walk, intake, pace);
     const tree = top.oid as Oid;
-    const commit = await intake.commit((draft) => this.#extendChain(draft, tree));
+    await intake.commit((draft) => this.#extendChain(draft, tree));
 
-    this.#last = { top, start, commit };
+    this.#last = { top, start };
     this.#unsaved += walk.staleFiles.length + staleBytes / BYTES_PER_READ;
     if (this.#unsaved * PATHS_PER_READ > walk.entries) {
       saveStatCache(this.#cacheFile, this.#last);
@@ -124,17 +124,17 @@ export class Scanner {
     const last = this.#last ?? loadStatCache(this.#cacheFile);
     if (!last || wasClockSetBack(last.start, start)) return undefined;
     let behind = 0;
-    for (const [commit] of firstParents(store, store.ref(this.#ref))) {
-      if (commit === last.commit) return last.top;
+    for (const [, { tree }] of firstParents(store, store.ref(this.#ref))) {
+      if (tree === last.top.oid) return last.top;
       if (++behind > OLDEST_CACHE_COMMITS) break;
       this.#unsaved++;
     }
     return undefined;
   }
 
-  #extendChain(draft: Draft, tree: Oid): Oid {
+  #extendChain(draft: Draft, tree: Oid): void {
     const head = draft.ref(this.#ref);
-    if (head && readCommit(draft, head).tree === tree) return head;
+    if (head && readCommit(draft, head).tree === tree) return;
     const commit = writeCommit(draft, {
       tree,
       parents: head ? [head] : [],
@@ -143,7 +143,6 @@ export class Scanner {
       trailers: { Root: this.#options.root },
     });
     draft.update(this.#ref, { from: head, to: commit });
-    return commit;
   }
 }
 

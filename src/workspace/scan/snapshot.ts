@@ -10,7 +10,7 @@ export interface Skipped {
   stamp: string;
 }
 
-/** A workspace at one moment. Its tree and all below it are durable, and stay in the store. */
+/** A workspace at one moment. Its tree and all below it are durable, and stay until the next gc. */
 export interface Snapshot {
   /** With every folder that was scanned, empty ones too. */
   tree: Oid;

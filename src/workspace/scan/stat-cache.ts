@@ -4,7 +4,7 @@
  *
  *     file    = sha1(VERSION, body) body
  *     body    = now bootedAt count, then 7 numbers for each path, then text
- *     text    = commit, then a name, an oid and a fingerprint for each path, all parted by NUL
+ *     text    = a name, an oid and a fingerprint for each path, all parted by NUL
  *
  * Numbers are doubles. Each folder comes just before what is in it.
  */
@@ -13,17 +13,15 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { endianness } from "node:os";
 import { dirname } from "node:path";
-import { OID_BYTES, type Oid } from "../../store/objects/object.ts";
+import { OID_BYTES } from "../../store/objects/object.ts";
 import type { Moment, Seen } from "./seen.ts";
 
 export interface Scanned {
   top: Seen;
   start: Moment;
-  /** Of the workspace's chain. It leads to every object that `top` names. */
-  commit: Oid;
 }
 
-const VERSION = `reverie stat cache 1 ${endianness()}`;
+const VERSION = `reverie stat cache 2 ${endianness()}`;
 const SKIPS = [undefined, "ignored", "too-large", "unreadable", "special", "git", "store"] as const;
 const [HEADER_NUMBERS, NUMBERS_EACH] = [3, 7];
 const [SETTLED, IGNORED, SKIP_SHIFT] = [1, 2, 2];
@@ -45,9 +43,9 @@ export function loadStatCache(file: string): Scanned | undefined {
   return body && bytes?.subarray(0, OID_BYTES).equals(checksumOf(body)) ? decode(body) : undefined;
 }
 
-function encode({ top, start, commit }: Scanned): Buffer {
+function encode({ top, start }: Scanned): Buffer {
   const numbers = [start.now, start.bootedAt, 0];
-  const texts = [commit];
+  const texts: string[] = [];
   const add = (seen: Seen) => {
     const { mode, size, ino, mtimeMs, ctimeMs, inside } = seen;
     const flags =
@@ -94,7 +92,7 @@ function decode(body: Buffer): Scanned {
     if (length !== NOT_ENTERED) seen.inside = { children: Array.from({ length }, next), rules };
     return seen;
   };
-  return { commit: text(), top: next(), start: { now, bootedAt } };
+  return { top: next(), start: { now, bootedAt } };
 }
 
 function checksumOf(body: Buffer): Buffer {

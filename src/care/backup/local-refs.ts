@@ -1,0 +1,80 @@
+/** Takes in what a backup holds outside refs/heads, once its branches are in. */
+
+import { basename } from "node:path/posix";
+import { adoptRegistry } from "../../projects/adoption.ts";
+import { Registry, REGISTRY_REF } from "../../projects/registry.ts";
+import { isSessionId, PENDING_REFS, SESSION_REFS } from "../../sessions/names.ts";
+import { Ownership } from "../../sessions/ownership.ts";
+import type { Draft } from "../../store/draft.ts";
+import type { Oid } from "../../store/objects/object.ts";
+import type { Store } from "../../store/store.ts";
+import { contains } from "../../sync/merge/ancestry.ts";
+import { keepsLog, moveBelongings, type Move } from "../../sync/merge/sessions/belongings.ts";
+import { CHECKPOINT_REFS } from "../../workspace/checkpoints.ts";
+
+/** Each is a list of session ids. */
+export interface LocalOutcome {
+  turns_in_progress: string[];
+  checkpoints: string[];
+  /** Their turn or checkpoints in the backup are wanted, but could not be taken. */
+  left_out: string[];
+}
+
+/** Other writers wait while a transaction is built. */
+const REFS_AT_ONCE = 200;
+
+export function localRefsOf(refs: ReadonlyMap<string, Oid>): [ref: string, tip: Oid][] {
+  return [...refs].filter(([ref]) => {
+    const id = basename(ref);
+    return isSessionId(id) && (ref === PENDING_REFS + id || ref === CHECKPOINT_REFS + id);
+  });
+}
+
+export async function takeLocalRefs(
+  store: Store,
+  refs: ReadonlyMap<string, Oid>,
+): Promise<LocalOutcome> {
+  const outcome: LocalOutcome = { turns_in_progress: [], checkpoints: [], left_out: [] };
+  const local = localRefsOf(refs);
+  for (let start = 0; start < local.length; start += REFS_AT_ONCE) {
+    await new Ownership(store).whileFrozen((isDriven) =>
+      store.transact((draft) => {
+        for (const [ref, tip] of local.slice(start, start + REFS_AT_ONCE)) {
+          const [id, from] = [basename(ref), draft.ref(ref)];
+          const isTurn = ref.startsWith(PENDING_REFS);
+          const [before, after] = [refs.get(SESSION_REFS + id), draft.ref(SESSION_REFS + id)];
+          if (from === tip || !before || !after) continue;
+          const move = { from: id, to: id, before, after };
+          if (!store.has(tip)) outcome.left_out.push(id);
+          else if (!isWanted(draft, ref, tip, move)) continue;
+          else if (isDriven(id)) outcome.left_out.push(id);
+          else {
+            draft.update(ref, { from, to: tip });
+            // The session may have gained a commit here, such as for a new handle.
+            if (isTurn) moveBelongings(draft, [move]);
+            (isTurn ? outcome.turns_in_progress : outcome.checkpoints).push(id);
+          }
+        }
+      }),
+    );
+  }
+
+  const registry = refs.get(REGISTRY_REF);
+  if (registry && store.has(registry)) {
+    await store.transact((draft) => {
+      const ours = new Registry(draft);
+      adoptRegistry(ours, new Registry({ read: (oid) => draft.read(oid), ref: () => registry }));
+      ours.commit(draft, "Restore a backup", store.now());
+    });
+  }
+  return { ...outcome, left_out: [...new Set(outcome.left_out)] };
+}
+
+/** Whether it belongs to the line that its session has here, and adds to what that has. */
+function isWanted(draft: Draft, ref: string, tip: Oid, move: Move): boolean {
+  const ours = draft.ref(ref);
+  if (!contains(draft, move.after, move.before) || (ours && !contains(draft, tip, ours)))
+    return false;
+  // If the log has grown since, the session has settled that turn, or gone on without it.
+  return !ref.startsWith(PENDING_REFS) || keepsLog(draft, move);
+}
