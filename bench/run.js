@@ -17,6 +17,7 @@ import { fork, openContext, readAll } from "./rows/long.js";
 import { manyNotes } from "./rows/memory.js";
 import { routes } from "./rows/routes.js";
 import { flatMemory, manyClients } from "./rows/stream.js";
+import { firstSync, quietSync } from "./rows/sync.js";
 import { aroundCommand, aroundEdit, firstCheckpoint } from "./rows/tree.js";
 import { disk, list } from "./rows/wide.js";
 
@@ -43,6 +44,8 @@ const ROWS = {
   routes,
   stream: manyClients,
   "stream-memory": flatMemory,
+  sync: quietSync,
+  "first-sync": firstSync,
 };
 
 /** Linux's magic numbers, from statfs(2). */

@@ -33,11 +33,11 @@ export async function runEach({ prompts, ...place }) {
   for (const prompt of prompts) await command({ args: ["run", prompt], ...place });
 }
 
-async function runNode(args, { folder, project }) {
+async function runNode(args, { folder, project, env }) {
   const elapsed = stopwatch();
   const child = spawn(process.execPath, args, {
     cwd: project,
-    env: { HOME: process.env.HOME, REVERIE_HOME: folder },
+    env: { HOME: process.env.HOME, REVERIE_HOME: folder, ...env },
     stdio: ["ignore", "pipe", "pipe", "pipe"],
   });
   let outputBytes = 0;

@@ -1,4 +1,5 @@
 import type { Holdings } from "../purge/holdings.ts";
+import { readTip } from "../sessions/log/branch.ts";
 import { branchName } from "./merge/report.ts";
 import type { Leaving } from "./options.ts";
 import type { Remote } from "./remotes.ts";
@@ -6,7 +7,7 @@ import type { RefUpdate } from "./wire/protocol.ts";
 
 /** What `updates` would send, in a user's terms. */
 export function describeLeaving(
-  { projects }: Holdings,
+  { store, projects }: Holdings,
   remote: Remote,
   updates: readonly RefUpdate[],
 ): Leaving {
@@ -17,6 +18,8 @@ export function describeLeaving(
       return id && kinds.includes(kind) ? id : [];
     });
   const touched = new Set([...under("state", "memory", "parts"), ...(remote.projects ?? [])]);
+  for (const { name, to } of updates)
+    if (to && name.startsWith("refs/heads/sessions/")) touched.add(readTip(store, to).state.project);
   return {
     remote: remote.address,
     whole_store: remote.projects === null,

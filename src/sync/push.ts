@@ -2,11 +2,9 @@
 
 import { hasCode, ReverieError } from "../base/errors.ts";
 import { compareText } from "../base/text.ts";
-import { treeOf } from "../store/branch.ts";
+import { readTip } from "../sessions/log/branch.ts";
 import { firstParents } from "../store/objects/commit.ts";
-import { parseStored } from "../store/objects/json.ts";
 import type { Oid } from "../store/objects/object.ts";
-import { readPath } from "../store/objects/tree.ts";
 import type { Store } from "../store/store.ts";
 import { contains } from "./merge/ancestry.ts";
 import { branchName } from "./merge/report.ts";
@@ -43,11 +41,9 @@ export async function push(
 
   for (let batch = queue.shift(); batch; batch = queue.shift()) {
     // One commit cannot be split, so it goes whatever its size.
-    const isDivisible = (sent: RefUpdate[]) => split(store, sent, 2).length > 1;
-    const whole = batch;
-    const { pack, bytes, share } = await packFor(store, batch, known, options.signal, (size) =>
-      size > limit ? isDivisible(whole) : false,
-    );
+    const isDivisible = split(store, batch, 2).length > 1;
+    const most = isDivisible ? limit : Infinity;
+    const { pack, bytes, share } = await packFor(store, batch, known, most, options.signal);
     if (share < 1) {
       queue.unshift(...split(store, batch, Math.ceil(1.2 / share)));
       continue;
@@ -55,7 +51,7 @@ export async function push(
     try {
       await send(connection, batch, pack);
     } catch (error) {
-      if (!hasCode(error, "TOO_LARGE") || !isDivisible(batch)) throw error;
+      if (!hasCode(error, "TOO_LARGE") || !isDivisible) throw error;
       limit = bytes / 2;
       queue.unshift(...split(store, batch, 2));
       continue;
@@ -70,8 +66,8 @@ async function packFor(
   store: Store,
   batch: readonly RefUpdate[],
   known: ReadonlyMap<string, Oid>,
+  limit: number,
   signal: AbortSignal,
-  isTooLarge: (bytes: number) => boolean,
 ) {
   const pack: Buffer[] = [];
   let [bytes, share] = [0, 1];
@@ -83,7 +79,7 @@ async function packFor(
   })) {
     pack.push(chunk);
     // Objects differ in size, so the estimate is kept within bounds.
-    if (isTooLarge((bytes += chunk.length)))
+    if ((bytes += chunk.length) > limit)
       return { pack: [], bytes, share: Math.min(Math.max(share, 1 / 64), 0.9) };
   }
   return { pack, bytes, share: 1 };
@@ -96,9 +92,8 @@ function buildsOn(store: Store, { name, to }: RefUpdate, known: ReadonlyMap<stri
   if (name.startsWith("refs/heads/dreams/"))
     return [...known].flatMap(([other, tip]) => (other.startsWith("refs/heads/memory/") ? tip : []));
   if (!name.startsWith("refs/heads/sessions/")) return [];
-  const state = readPath(store, treeOf(store, to), "session.json");
-  const { forked_from } = (state ? parseStored(state) : {}) as { forked_from?: { session: string } };
-  const original = known.get(`refs/heads/sessions/${forked_from?.session}`);
+  const { forked_from: origin } = readTip(store, to).state;
+  const original = origin && known.get(`refs/heads/sessions/${origin.session}`);
   return original ? [original] : [];
 }
 

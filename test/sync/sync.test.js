@@ -93,7 +93,7 @@ test("a pusher that loses a race merges and tries again", async () => {
 
 test("large pushes are split, by branch and within one, and a 413 splits them further", async () => {
   const [remote, home] = [await newRemote("http"), newHome()];
-  const noise = () => randomBytes(15_000).toString("hex");
+  const noise = () => randomBytes(35_000).toString("hex");
   const id = await idleSession(home.reverie);
   for (let turn = 0; turn < 5; turn++) await home.say(id, noise());
   await idleSession(home.reverie, {}, noise());
@@ -101,12 +101,12 @@ test("large pushes are split, by branch and within one, and a 413 splits them fu
   remote.server.intercept = (request, response) => {
     const size = Number(request.headers["content-length"] ?? 0);
     if (size) sizes.push(size);
-    if (size > 40_000) request.resume().on("end", () => response.writeHead(413).end());
-    return size > 40_000;
+    if (size > 100_000) request.resume().on("end", () => response.writeHead(413).end());
+    return size > 100_000;
   };
-  await home.sync(remote, { pushBytes: 80_000 });
-  expect(Math.max(...sizes)).toBeLessThan(81_000);
-  expect(Math.max(...sizes)).toBeGreaterThan(40_000);
+  await home.sync(remote, { pushBytes: 200_000 });
+  expect(Math.max(...sizes)).toBeLessThan(201_000);
+  expect(Math.max(...sizes)).toBeGreaterThan(100_000);
   expect(await home.branches()).toEqual(remote.branches());
 
   await home.say(id, noise() + noise() + noise());
