@@ -2,7 +2,8 @@
 
 import { hasCode } from "../base/errors.ts";
 import { firstParents } from "../store/objects/commit.ts";
-import type { Oid } from "../store/objects/object.ts";
+import { damaged, type Oid } from "../store/objects/object.ts";
+import { walkObjects } from "../store/objects/walk.ts";
 import type { Store } from "../store/store.ts";
 import { contains } from "./merge/ancestry.ts";
 
@@ -10,14 +11,27 @@ import { contains } from "./merge/ancestry.ts";
 const DENSE_HAVES = 16;
 
 /**
- * Those of `theirs` that no ref here leads to. Merely having the commit is not enough: a killed
- * gc or sync can leave one without all that it names.
+ * Those of `theirs` that are not here in full. Merely having the commit is not enough: a killed gc
+ * or sync can leave one without all that it names.
  */
 export function lacking(store: Store, theirs: ReadonlyMap<string, Oid>): Map<string, Oid> {
   const ours = store.snapshot();
+  let whole = new Set<Oid>();
   const isHere = (name: string, tip: Oid) => {
     const own = ours.get(name);
-    return own === tip || (own !== undefined && hasCommit(store, tip) && contains(store, own, tip));
+    if (own === tip) return true;
+    if (!store.has(tip)) return false;
+    try {
+      if (contains(store, own, tip)) return true;
+      // It was fetched before and not taken in, as another project's session is.
+      for (const [oid, wasRead] of walkObjects(store, [tip], whole))
+        if (!wasRead && !store.has(oid)) throw damaged(`object ${oid} is missing`);
+      return true;
+    } catch (error) {
+      if (!hasCode(error, "DAMAGED")) throw error;
+      whole = new Set();
+      return false;
+    }
   };
   return new Map([...theirs].filter(([name, tip]) => !isHere(name, tip)));
 }
@@ -43,13 +57,4 @@ export function inCommon(
     }
   }
   return haves;
-}
-
-function hasCommit(store: Store, oid: Oid): boolean {
-  try {
-    return store.read(oid).type === "commit";
-  } catch (error) {
-    if (hasCode(error, "DAMAGED")) return false;
-    throw error;
-  }
 }

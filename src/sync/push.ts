@@ -23,8 +23,8 @@ export interface PushOptions {
 /** Cloudflare, which fronts many hosts, takes requests of up to 100 MB. Each is held in memory. */
 const PUSH_BYTES = 96e6;
 const MOST_REFS = 5000;
-/** The meta branch makes the remote a store. Cards and dreams come after what they speak of. */
-const ORDER = ["meta", "shared", "sessions", "threads", "memory", "parts", "dreams", "state"];
+/** The meta branch makes the remote a store. Other branches come after the sessions they name. */
+const FIRST = ["meta", "shared", "sessions", "threads", "memory"];
 
 /** Throws `CONFLICT` if someone else has moved one of these branches on the remote. */
 export async function push(
@@ -35,7 +35,7 @@ export async function push(
 ): Promise<void> {
   const known = new Map(options.known);
   let limit = options.pushBytes ?? PUSH_BYTES;
-  const rank = ({ name }: RefUpdate) => ORDER.indexOf(name.split("/")[2] ?? "");
+  const rank = ({ name }: RefUpdate) => FIRST.indexOf(name.split("/")[2] ?? "") + 1 || FIRST.length + 1;
   const ordered = updates.toSorted((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
   const queue = slices(ordered, Math.ceil(ordered.length / MOST_REFS));
 

@@ -13,7 +13,7 @@ import type { Remote } from "./remotes.ts";
  */
 export const SHARED_REF = "refs/heads/shared";
 const STORE_BRANCH =
-  /^refs\/heads\/(?:meta|shared|(?:sessions|state|memory|parts|dreams|boards)\/[\w-]{1,200}|published(?:\/[\w-]{1,200}){2}|threads(?:\/[\w-]{1,200}){3})$/;
+  /^refs\/heads\/(?:meta|shared|(?:sessions|threads|state|memory|parts|dreams|boards|published)(?:\/[\w-]{1,200}){1,3})$/;
 
 /** The remote's branches. Throws unless it is empty or a store, and one that `remote` may use. */
 export function branchesOf(remote: Remote, refs: ReadonlyMap<string, Oid>): Map<string, Oid> {

@@ -10,6 +10,7 @@ import { connect } from "./wire/connect.ts";
 
 const PATIENCE_MS = 120_000;
 const LOCK_PATIENCE_MS = 5000;
+const PROJECT_ID = /^prj_[\da-f]{16}$/;
 
 /**
  * Syncs with one remote, or with each that is remembered. One that fails does not stop the others:
@@ -72,7 +73,7 @@ function addressesFor({ store, cwd }: Holdings, { remote, projects }: SyncOption
   });
 }
 
-/** A folder names its project even before that has any history here. */
+/** A folder or a whole id names a project even before that has any history here. */
 async function projectsFor({ projects, cwd }: Holdings, options: SyncOptions) {
   if (!options.projects) return undefined;
   const ids = new Set<string>();
@@ -80,7 +81,7 @@ async function projectsFor({ projects, cwd }: Holdings, options: SyncOptions) {
     const folder = resolve(cwd, selector);
     if (/^\.\.?$|[\\/]/.test(selector) && isFolder(folder))
       ids.add((options.dryRun ? projects.locate(folder) : await projects.register(folder)).project);
-    else ids.add(projects.resolve(selector).id);
+    else ids.add(PROJECT_ID.test(selector) ? selector : projects.resolve(selector).id);
   }
   if (ids.size > 0) return [...ids].sort();
   throw new ReverieError("INVALID_INPUT", "The list of projects is empty.", {
