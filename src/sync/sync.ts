@@ -10,7 +10,7 @@ import { connect } from "./wire/connect.ts";
 
 const PATIENCE_MS = 120_000;
 const LOCK_PATIENCE_MS = 5000;
-const PROJECT_ID = /^prj_[\da-f]{16}$/;
+const PROJECT_ID = /^prj_\w{16,60}$/;
 
 /**
  * Syncs with one remote, or with each that is remembered. One that fails does not stop the others:
@@ -81,7 +81,9 @@ async function projectsFor({ projects, cwd }: Holdings, options: SyncOptions) {
     const folder = resolve(cwd, selector);
     if (/^\.\.?$|[\\/]/.test(selector) && isFolder(folder))
       ids.add((options.dryRun ? projects.locate(folder) : await projects.register(folder)).project);
-    else ids.add(PROJECT_ID.test(selector) ? selector : projects.resolve(selector).id);
+    else if (PROJECT_ID.test(selector) && !projects.list().some(({ id }) => id.startsWith(selector)))
+      ids.add(selector);
+    else ids.add(projects.resolve(selector).id);
   }
   if (ids.size > 0) return [...ids].sort();
   throw new ReverieError("INVALID_INPUT", "The list of projects is empty.", {

@@ -1,0 +1,43 @@
+import { execFileSync } from "node:child_process";
+import { newMachine, onLinux, openTerminal } from "../support/cli.js";
+import { git } from "../support/git.js";
+import { newRemote } from "./support.js";
+
+test("a script must say --yes, and a new machine needs one command and no git", async () => {
+  const [remote, one, two] = [await newRemote("http"), newMachine(), newMachine()];
+  await one.json(["memory", "add", "I like tea", "--type", "user"]);
+  const refused = await one.run(["sync", remote.withLogin]);
+  expect(refused).toMatchObject({ status: 3, stderr: expect.stringMatching(/own memory[^]*--yes/) });
+  const pushed = await one.run(["sync", remote.withLogin, "--yes"]);
+  expect(await one.json(["remotes"])).toEqual([
+    { address: remote.address, projects: null, approved: true },
+  ]);
+
+  await two.json(["sync", remote.address], { env: remote.env });
+  expect(await two.json(["memory"])).toMatchObject([{ text: "I like tea" }]);
+  const mistyped = await two.run(["sync", "origin", remote.withLogin]);
+  expect(mistyped.status).toBe(2);
+  expect(JSON.stringify([refused, pushed, mistyped])).not.toContain("plum");
+  expect(() => execFileSync("grep", ["-r", "plum", one.root, two.root])).toThrow("Command failed");
+});
+
+test("in a git hook, the checkout's variables do not reach the remote", async () => {
+  const [remote, machine] = [await newRemote(), newMachine()];
+  git(machine.project, "init");
+  await machine.json(["memory", "add", "a fact"]);
+  const env = { GIT_NAMESPACE: "hook", GIT_OBJECT_DIRECTORY: `${machine.project}/.git/objects` };
+  await machine.json(["sync", remote.path, "--yes"], { env });
+  expect(remote.git("log", "--format=%s", "--branches")).toContain("a fact");
+});
+
+onLinux("a terminal is asked before the first push", async () => {
+  const [remote, machine] = [await newRemote(), newMachine()];
+  await machine.json(["memory", "add", "a fact"]);
+  const terminal = openTerminal(machine, ["sync", remote.path]);
+  await terminal.shows("Go ahead?");
+  expect(remote.branches()).toEqual({});
+  await new Promise((resolve) => setTimeout(resolve, 600));
+  terminal.press("y\r");
+  expect((await terminal.done).status).toBe(0);
+  expect(remote.branches()).toHaveProperty("meta");
+});
