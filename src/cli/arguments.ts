@@ -138,7 +138,7 @@ function checkFit(command: Command, args: string[], flags: Flags, commands: Comm
 
   if (command.name !== "") refuseUnknownBelow(command, extra, commands);
   throw usageError(
-    `\`${title}\` does not expect ${quote(extra)}.`,
+    `\`${title}\` does not expect ${quote(extra.replace(/:\/\/.*@/s, "://"))}.`,
     `Put text of several words in quotes. ${usage}`,
   );
 }

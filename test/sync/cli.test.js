@@ -14,7 +14,7 @@ test("a script must say --yes, and a new machine needs one command and no git", 
   ]);
 
   await two.json(["sync", remote.address], { env: remote.env });
-  expect(await two.json(["memory"])).toMatchObject([{ text: "I like tea" }]);
+  expect(await two.json(["memory"])).toMatchObject([{ content: "I like tea" }]);
   const mistyped = await two.run(["sync", "origin", remote.withLogin]);
   expect(mistyped.status).toBe(2);
   expect(JSON.stringify([refused, pushed, mistyped])).not.toContain("plum");

@@ -29,14 +29,14 @@ const WORK = {
   },
   async edit({ reverie }, mark, pick) {
     const note = pick(reverie.memory.list({ limit: 0 }).items);
-    return note && reverie.memory.edit(note, `${note.text}\n${mark}`).then(() => mark);
+    return note && reverie.memory.edit(note, `${note.content}\n${mark}`).then(() => mark);
   },
   async plan({ reverie }, mark) {
     await (await reverie.tasks()).add(mark);
     return mark;
   },
   async tidy({ reverie }) {
-    await reverie.store.gc();
+    await reverie.store.gc?.();
   },
 };
 
@@ -57,7 +57,7 @@ async function everything(home) {
 
 test.each(SEEDS)("three homes converge with nothing lost, from seed %i", async (seed) => {
   const random = new Random(`sync ${seed}`);
-  const pick = (items) => items[Math.floor(random.next() * items.length)];
+  const pick = (items) => random.pick(items);
   const remotes = [await newRemote("http"), await newRemote("local")];
   const homes = [newHome(), newHome(), newHome()];
   const marks = [];
@@ -65,7 +65,7 @@ test.each(SEEDS)("three homes converge with nothing lost, from seed %i", async (
     const home = pick(homes);
     const kind = pick([...Object.keys(WORK), "carryOn", "carryOn", "edit"]);
     marks.push(await WORK[kind](home, `mark${step}end`, pick));
-    if (random.next() < 0.5) await pick(homes).sync(pick(remotes));
+    if (random.chance(0.5)) await pick(homes).sync(pick(remotes));
   }
 
   for (const home of [...homes, ...homes]) for (const remote of remotes) await home.sync(remote);
