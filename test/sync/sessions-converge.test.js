@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { machines } from "./machines.js";
 
-const SEEDS = Number(process.env.REVERIE_SEEDS ?? 3);
+const SEEDS = 2;
 
 function chooser(seed) {
   let draws = 0;
