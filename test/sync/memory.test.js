@@ -204,7 +204,12 @@ test("what arrives malformed is set aside, and breaks no later command", async (
     "notes/z/z/note_zz.md": '---\nid: "../x"\n---\n\ntext\n',
     "parts/solo/members.json": '{"edition":1,"parts":[null]}',
   };
-  const tip = await a.forge(ref, files, { Order: "soon", Kind: "revert", Dream: "dream_x", Reverts: "0".repeat(40) });
+  const tip = await a.forge(ref, files, {
+    Order: "soon",
+    Kind: "revert",
+    Dream: "dream_x",
+    Reverts: "0".repeat(40),
+  });
   await a.force(remote, { [ref]: tip, "refs/heads/dreams/cand_x": tip });
   const { set_aside, deferred } = await b.sync(remote);
   expect([set_aside.length, deferred]).toMatchObject([4, [{ branch: "dreams/cand_x" }]]);

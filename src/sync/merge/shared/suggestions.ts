@@ -3,7 +3,7 @@
 import { oneLine } from "../../../base/text.ts";
 import { branchOf, type Branch } from "../../../memory/branches.ts";
 import { tryMerge } from "../../../memory/merge.ts";
-import { NOTE_LIMIT_BYTES, type Note } from "../../../memory/note.ts";
+import { describe, NOTE_LIMIT_BYTES, type Note } from "../../../memory/note.ts";
 import { idsChangedBy } from "../../../memory/history.ts";
 import { versionIn } from "../../../memory/notes.ts";
 import { readSideBranch } from "../../../memory/review/candidate.ts";
@@ -33,6 +33,7 @@ export interface Publication {
   tip: Oid;
 }
 
+const LONGEST_NAME = 128;
 /** Two machines' clocks are taken to differ by less than this. */
 const CLOCK_SKEW_MS = 86_400_000;
 
@@ -98,7 +99,10 @@ function editsBetween(
   const noteAt = (at: Oid | undefined, path: string) => {
     const file = unlessMalformed(() => readPath(draft, at, path));
     const note = file && accepts(path, file) && soundNote(file);
-    return note ? impersonal(note) : null;
+    if (!note) return null;
+    // A review shows one line of each, so there must be no more for a model to read.
+    const name = note.name !== undefined && { name: oneLine(note.name, LONGEST_NAME) };
+    return impersonal({ ...note, description: describe(note.description), ...name });
   };
   return [...changedNotes(draft, before, tree)].flatMap((path) => {
     const [was, now] = [noteAt(before, path), noteAt(tree, path)];
