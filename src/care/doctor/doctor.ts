@@ -1,0 +1,104 @@
+/** Checks a store, and repairs it on request. It never opens the store, so it works when that fails. */
+
+import { rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { explainSystemError, hasCode, ReverieError } from "../../base/errors.ts";
+import { intactSeal } from "../../indexes/seal.ts";
+import { SESSION_REFS } from "../../sessions/names.ts";
+import { Claims } from "../../store/claims.ts";
+import type { Disk } from "../../store/disk/disk.ts";
+import { withLock } from "../../store/disk/lock.ts";
+import { nodeDisk } from "../../store/disk/node-disk.ts";
+import { layoutOf } from "../../store/layout.ts";
+import { reinstate } from "../../store/salvage/reinstate.ts";
+import { Stock } from "../../store/salvage/stock.ts";
+import { openDonor } from "./donors.ts";
+import { examine, type Examination, type Patient } from "./examine.ts";
+import { mend } from "./mend.ts";
+import type { DoctorOptions, DoctorReport } from "./report.ts";
+
+/** All that write objects or refs hold one of these, and none takes an earlier one while it does. */
+const WRITERS_LOCKS = ["repack", "fold", "bulk", "journal"];
+/** Each has a folder in `index/`, and a lock, of its name. */
+const DATABASES = ["catalog", "notes", "search"];
+
+export async function runDoctor(home: string, options: DoctorOptions, disk: Disk = nodeDisk): Promise<DoctorReport> {
+  const layout = layoutOf(join(resolve(home), "store.git"));
+  const stock = new Stock(disk, layout.objects, options);
+  const patient = { home: resolve(home), disk, layout, stock, signal: options.signal };
+  try {
+    const { checked, problems, notes } = await diagnose(patient);
+    notes.push(...(await checkIndexes(patient)));
+    if (problems.length === 0 || !options.repair) return { ok: problems.length === 0, checked, problems, notes, repair: null };
+
+    const done = await repair(patient, options.from ?? []);
+    const { problems: remaining } = await diagnose(patient);
+    return { ok: remaining.length === 0, checked, problems, notes, repair: { ...done, remaining } };
+  } catch (error) {
+    throw explainSystemError(error, layout.gitDir);
+  }
+}
+
+/** It takes no lock, so what it finds counts only if a second look finds it too. */
+async function diagnose(patient: Patient): Promise<Examination> {
+  const first = await examine(patient);
+  first.remains.close();
+  if (first.problems.length === 0) return first;
+  const second = await examine(patient);
+  second.remains.close();
+  const before = new Set(first.problems.map(({ subject }) => subject));
+  return { ...second, problems: second.problems.filter(({ subject }) => before.has(subject)) };
+}
+
+async function repair(patient: Patient, from: readonly string[]) {
+  const { home, disk, layout, stock, signal } = patient;
+  const driven = await new Claims(disk, layout, "sessions").holders();
+  const work = async () => {
+    const donors = from.map((path) => openDonor(disk, path));
+    const { remains, problems, neededPacks } = await examine(patient);
+    try {
+      remains.donors.push(...donors);
+      const remedies = mend(remains, home, problems);
+      const busy = [...driven.keys()].find((id) => remedies.some(({ ref, outcome }) => ref === SESSION_REFS + id && outcome !== "restored"));
+      if (busy) {
+        throw new ReverieError("SESSION_DRIVEN", `Session ${busy} has to be rewritten, and is in use.`, {
+          hint: "Nothing was changed. End the process that drives it, then repair again.",
+        });
+      }
+      signal?.throwIfAborted();
+      return { remedies, set_aside: await reinstate(disk, layout, stock, remains, neededPacks) };
+    } finally {
+      for (const reader of [remains, ...donors]) reader.close();
+    }
+  };
+  // They may have passed over what was damaged. Doing this first as well covers a repair that is killed.
+  await dropIndexes(patient);
+  const done = await WRITERS_LOCKS.reduceRight((inner, name) => () => withLock(disk, layout.lock(name), inner, { signal }), work)();
+  await dropIndexes(patient);
+  return done;
+}
+
+async function dropIndexes({ home, disk, layout, signal }: Patient): Promise<void> {
+  const drop = (name: string) => rm(join(home, "index", name), { recursive: true, force: true });
+  for (const name of DATABASES) await withLock(disk, layout.lock(name), () => drop(name), { signal });
+  // These vouch for objects without reading them.
+  for (const name of ["workspaces", "imports"]) await drop(name);
+}
+
+/** An index is derived, and one that fails this is rebuilt by its next user. So that is no damage. */
+async function checkIndexes({ home, disk, layout }: Patient): Promise<string[]> {
+  const notes: string[] = [];
+  for (const name of DATABASES) {
+    const folder = join(home, "index", name);
+    if (!disk.stat(folder) || !disk.stat(layout.lock(name))) continue;
+    try {
+      const check = () => intactSeal(folder, { checksItsRows: name === "search" });
+      if (!(await withLock(disk, layout.lock(name), check, { mode: "shared", patienceMs: 1000 })))
+        notes.push(`index/${name} fails its checksums, and will be rebuilt when it is next used.`);
+    } catch (error) {
+      if (!hasCode(error, "BUSY")) throw error;
+      notes.push(`index/${name} is in use, and was not checked.`);
+    }
+  }
+  return notes;
+}

@@ -1,0 +1,120 @@
+/** Every object that a repository's files still yield, each checked against its id. */
+
+import { basename, join } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
+import { hasCode } from "../../base/errors.ts";
+import type { Disk } from "../disk/disk.ts";
+import { listFolder, readFile } from "../disk/files.ts";
+import { decodeLoose } from "../objects/loose.ts";
+import { hashObject, isOid, type GitObject, type ObjectType, type Oid } from "../objects/object.ts";
+import { PackReader } from "../packs/pack-reader.ts";
+import { indexEntries, matchesChecksum, orFault, SalvagedPack } from "./pack.ts";
+import { LARGEST_SECOND_READ, secondOpinion } from "./second-reader.ts";
+
+export interface PackVerdict {
+  /** Without an ending. */
+  path: string;
+  objects: Map<Oid, ObjectType>;
+  /** How many of them isomorphic-git read too. */
+  readTwice: number;
+  fault?: string;
+  /** Present if it has a fault. */
+  salvaged?: SalvagedPack;
+}
+
+export interface StockOptions {
+  /** Has isomorphic-git read every object, rather than a sample of each pack. */
+  full?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: { done: number; total: number }) => void) | undefined;
+}
+
+const SAMPLE_PER_PACK = 200;
+const OBJECTS_PER_BREATH = 2000;
+
+export class Stock {
+  /** By path. A pack never changes, so each is verified once however often the folder is read. */
+  readonly packs = new Map<string, PackVerdict>();
+  /** Packs that have no index. A crash leaves such, and so may a writer that is at work. */
+  unindexed: string[] = [];
+  readonly loose = new Map<Oid, ObjectType>();
+  badLoose: string[] = [];
+  readonly #disk: Disk;
+  readonly #folder: string;
+  readonly #options: StockOptions;
+
+  constructor(disk: Disk, objectsFolder: string, options: StockOptions) {
+    this.#disk = disk;
+    this.#folder = objectsFolder;
+    this.#options = options;
+  }
+
+  async refresh(): Promise<void> {
+    const folder = join(this.#folder, "pack");
+    const names = new Set(listFolder(this.#disk, folder).map(({ name }) => name));
+    const paths = [...names].filter((name) => name.endsWith(".pack")).map((name) => join(folder, name.slice(0, -5)));
+    const indexed = paths.filter((path) => names.has(`${basename(path)}.idx`));
+    this.unindexed = paths.filter((path) => !indexed.includes(path));
+    // A faulty one is looked at again, since another repair may have replaced it.
+    for (const [path, { fault }] of this.packs) if (fault ?? !indexed.includes(path)) this.packs.delete(path);
+    for (const [done, path] of indexed.entries()) {
+      this.#options.onProgress?.({ done, total: indexed.length });
+      try {
+        if (!this.packs.has(path)) this.packs.set(path, await this.#verify(path));
+      } catch (error) {
+        // It was merged into another meanwhile.
+        if (!hasCode(error, "ENOENT")) throw error;
+      }
+    }
+    this.#readLoose();
+  }
+
+  async #verify(path: string): Promise<PackVerdict> {
+    const disk = this.#disk;
+    const objects = new Map<Oid, ObjectType>();
+    const { value: entries, fault: indexFault } = orFault(() => indexEntries(disk, path));
+    let fault = indexFault && `its index is damaged (${indexFault})`;
+    if (!fault && !matchesChecksum(disk, path)) fault = "it fails its checksum";
+    let sample: Oid[] = [];
+    if (entries && !fault) {
+      const pack = new PackReader(disk, path);
+      try {
+        for (const [row, { oid, offset }] of entries.entries()) {
+          if (row % OBJECTS_PER_BREATH === 0) await breathe();
+          this.#options.signal?.throwIfAborted();
+          const { value } = orFault(() => pack.readAt(offset));
+          if (value && hashObject(value) === oid) objects.set(oid, value.type);
+          else fault ??= `object ${oid} does not match its id`;
+        }
+      } finally {
+        pack.close();
+      }
+      const step = this.#options.full ? 1 : Math.ceil(entries.length / SAMPLE_PER_PACK);
+      if (pack.size <= LARGEST_SECOND_READ) sample = [...objects.keys()].filter((_, row) => row % step === 0);
+      fault ??= await secondOpinion(path, sample, this.#options.signal);
+    }
+    if (!fault) return { path, objects, readTwice: sample.length };
+
+    const bytes = readFile(disk, `${path}.pack`);
+    if (!bytes || !disk.stat(`${path}.idx`)) throw Object.assign(new Error(`${path} has gone`), { code: "ENOENT" });
+    const salvaged = new SalvagedPack(bytes, entries);
+    fault += `; ${salvaged.offsets.size}${entries ? ` of ${entries.length}` : ""} objects can be read`;
+    return { path, objects: new Map(), readTwice: 0, fault, salvaged };
+  }
+
+  #readLoose(): void {
+    this.loose.clear();
+    this.badLoose = [];
+    for (const { name: start, isFolder } of listFolder(this.#disk, this.#folder)) {
+      if (!isFolder || start.length !== 2) continue;
+      for (const { name } of listFolder(this.#disk, join(this.#folder, start))) {
+        const [oid, path] = [start + name, join(this.#folder, start, name)];
+        const file = isOid(oid) && readFile(this.#disk, path);
+        if (!file) continue;
+        const object: GitObject | undefined = orFault(() => decodeLoose(file)).value;
+        if (object && hashObject(object) === oid) this.loose.set(oid, object.type);
+        else this.badLoose.push(path);
+      }
+    }
+  }
+}
