@@ -1,6 +1,8 @@
 /** The library's whole public surface. docs/library.md shows it in use. */
 
 export { openReverie, type Reverie, type ReverieOptions } from "./library/reverie.ts";
+export { doctor } from "./library/doctor.ts";
+export type { DoctorOptions, DoctorReport, Problem, Remedy } from "./care/doctor/report.ts";
 export type { EventPage, EventPageOptions } from "./sessions/event-pages.ts";
 export type { ProjectDirectory } from "./library/project-directory.ts";
 

@@ -93,6 +93,9 @@ export const COMMAND_FLAGS = {
   remove: onOff("Take out what this command put in"),
   checkpoints: onOff("Include the checkpoints, which hold files unredacted"),
   "checkpoints-older-than": text("Drop the checkpoints from before this, such as 30d or 2025-11"),
+  repair: onOff("Mend what is damaged, and set the rest aside"),
+  from: { ...text("Take missing objects from this backup, mirror or home"), array: true },
+  full: onOff("Have isomorphic-git read every object, not a sample"),
   "dry-run": onOff("Say what would happen, and change nothing"),
 } as const satisfies Record<string, Flag>;
 

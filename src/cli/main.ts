@@ -10,6 +10,7 @@ import { connectCommand, mcpCommand } from "./commands/connect.ts";
 import { promptCommand, runCommand } from "./commands/converse.ts";
 import { dreamCommands } from "./commands/dreams.ts";
 import { goalCommands } from "./commands/goal.ts";
+import { doctorCommand } from "./commands/doctor.ts";
 import { importCommand } from "./commands/import.ts";
 import { loopCommands, scheduleCommand } from "./commands/loops.ts";
 import { memoryCommands } from "./commands/memory.ts";
@@ -55,6 +56,7 @@ const COMMANDS: [Command, ...Command[]] = [
   ...projectCommands,
   ...syncCommands,
   ...careCommands,
+  doctorCommand,
   ...configCommands,
   completionCommand,
 ];
@@ -90,7 +92,8 @@ async function main(argv: string[]): Promise<void> {
       const { helpFor } = await import("./help.ts");
       out.write(await helpFor(command, COMMANDS, out.width));
     } else {
-      await cli.recover();
+      // A plain check changes nothing, and a repair must not wait on a damaged store.
+      if (command !== doctorCommand) await cli.recover();
       await command.run(cli, ...args);
     }
     await out.flush();

@@ -1,5 +1,5 @@
 import { basename } from "node:path/posix";
-import { hasCode, messageOf } from "../base/errors.ts";
+import { hasCode } from "../base/errors.ts";
 import { STATE_REFS } from "../projects/state-branch.ts";
 import { changedCards } from "../sessions/cards.ts";
 import { readCounter } from "../sessions/counter.ts";
@@ -9,6 +9,7 @@ import { listingOf } from "../sessions/summary.ts";
 import type { RefReader } from "../store/draft.ts";
 import type { RefSnapshot } from "../store/refs/ref-snapshot.ts";
 import type { Store } from "../store/store.ts";
+import { passOverDamage } from "../store/pass-over.ts";
 import {
   CATALOG_VERSION,
   projectOfKey,
@@ -116,21 +117,11 @@ function readSessions(
   for (const id of ids) {
     const [head, pending] = [snapshot.get(SESSION_REFS + id), snapshot.get(PENDING_REFS + id)];
     if (!head) continue;
-    try {
-      fresh.push(
-        ...rowsOf(
-          listingOf(reader, transcriptAt(reader, id, head, pending), home),
-          refsOf(head, pending),
-        ),
-      );
-    } catch (error) {
-      if (!hasCode(error, "DAMAGED")) throw error;
-      unreadable.push(id);
-      store.warn({
-        message: `Session ${id} is left out. ${messageOf(error)}`,
-        hint: (error as { hint: string }).hint,
-      });
-    }
+    const rows = passOverDamage(store.warn, `Session ${id}`, () =>
+      rowsOf(listingOf(reader, transcriptAt(reader, id, head, pending), home), refsOf(head, pending)),
+    );
+    if (rows) fresh.push(...rows);
+    else unreadable.push(id);
   }
   return { fresh, unreadable };
 }

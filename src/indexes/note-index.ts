@@ -3,6 +3,7 @@ import { compareText } from "../base/text.ts";
 import type { Branch } from "../memory/branches.ts";
 import type { NoteHit, NoteIndex } from "../memory/recall.ts";
 import type { Store } from "../store/store.ts";
+import { lenient } from "../memory/notes.ts";
 import { IndexDamage, withTable, type Table } from "./database.ts";
 import { rank, type Scored, type Shelf } from "./note-ranking.ts";
 import {
@@ -44,7 +45,7 @@ export class NotePostings implements NoteIndex {
       const shelves: BranchShelf[] = [];
       const pinned: NoteHit[] = [];
       for (const branch of filled) {
-        const summary = await updateNotes(this.#store, table, branch);
+        const summary = await updateNotes(lenient(this.#store), table, branch);
         summaries.push(summary);
         shelves.push(...(await shelvesOf(table, branch, summary, terms)));
         for (const [id, blob] of summary.pinned) pinned.push({ branch, id, blob, score: 0 });

@@ -3,7 +3,7 @@
 import { hasCode } from "../base/errors.ts";
 import type { Branch } from "../memory/branches.ts";
 import { hasOwnDescription, sharedPath, type Note } from "../memory/note.ts";
-import { changesBetween, type NoteChange } from "../memory/notes.ts";
+import { changesBetween, type NoteChange, type NoteReader } from "../memory/notes.ts";
 import type { GitObject, ObjectReader, Oid } from "../store/objects/object.ts";
 import { findPath } from "../store/objects/tree.ts";
 import { IndexDamage, type Table } from "./database.ts";
@@ -34,7 +34,7 @@ const NO_NOTES: Summary = {
 
 /** Brings the rows of `branch` to its tree, in one write. */
 export async function updateNotes(
-  store: ObjectReader,
+  store: NoteReader,
   table: Table,
   branch: Branch,
 ): Promise<Summary> {
@@ -115,9 +115,10 @@ function changesSince(reader: ObjectReader, { tree }: Summary, branch: Branch): 
 }
 
 /** Every note is found through the same few trees, so each of those is read only once. */
-function keepingTrees(reader: ObjectReader): ObjectReader {
+function keepingTrees(reader: NoteReader): NoteReader {
   const trees = new Map<Oid, GitObject>();
   return {
+    onDamagedNote: reader.onDamagedNote,
     read(oid) {
       const object = trees.get(oid) ?? reader.read(oid);
       if (object.type === "tree") trees.set(oid, object);

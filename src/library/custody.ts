@@ -3,6 +3,7 @@ import type { BackupOptions, BackupReport } from "../care/backup/backup.ts";
 import type { RestoreOptions, RestoreReport } from "../care/backup/restore.ts";
 import type { GcOptions, GcReport } from "../care/gc/gc.ts";
 import type { Stats, StatsOptions } from "../care/stats.ts";
+import type { DoctorOptions, DoctorReport } from "../care/doctor/report.ts";
 import type { Holdings } from "../purge/holdings.ts";
 import type { SyncOptions, SyncReport } from "../sync/options.ts";
 import type { Remote } from "../sync/remotes.ts";
@@ -88,5 +89,13 @@ export class Custody {
         throw new ReverieError("INTERRUPTED", `The ${name} was stopped.`, { hint, cause });
       }),
     );
+  }
+
+  /** Checks the store, and repairs it if asked. For one that cannot be opened, import `doctor`. */
+  doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
+    return this.#asJob(options.signal, async (signal) => {
+      const { runDoctor } = await import("../care/doctor/doctor.ts");
+      return runDoctor(this.#holdings.home, { ...options, signal });
+    });
   }
 }

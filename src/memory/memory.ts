@@ -25,7 +25,7 @@ import {
   type Note,
   type Scope,
 } from "./note.ts";
-import { notesIn, skillsIn, versionIn } from "./notes.ts";
+import { lenient, notesIn, skillsIn, versionIn } from "./notes.ts";
 import { DEFAULT_MAX_PARTS } from "./parts/membership.ts";
 import { Parts } from "./parts/parts.ts";
 import { notesOf, recall, type Budget, type NoteIndex, type Recall } from "./recall.ts";
@@ -100,7 +100,7 @@ export class Memory {
     // Projects that were linked and parted again hold the same notes.
     const notes = new Map(
       branches.flatMap(({ tree }) =>
-        Array.from(notesIn(this.#store, tree), (note) => [note.id, note]),
+        Array.from(notesIn(lenient(this.#store), tree), (note) => [note.id, note]),
       ),
     );
     return firstPage([...notes.values()].sort(newestFirst), options);
@@ -109,7 +109,7 @@ export class Memory {
   /** Newest first, enabled or not. */
   skills(): Note[] {
     const { tree } = branchOf(this.#store, this.site.project(), "project");
-    return [...skillsIn(this.#store, tree)].sort(newestFirst);
+    return [...skillsIn(lenient(this.#store), tree)].sort(newestFirst);
   }
 
   /** A note of any type as it is now, or as it was `at` a revision of its own scope. */
@@ -129,7 +129,7 @@ export class Memory {
     );
     return firstPage(
       matches.flatMap((hit) =>
-        notesOf(this.#store, [hit]).map((note) => ({ ...note, score: hit.score })),
+        notesOf(lenient(this.#store), [hit]).map((note) => ({ ...note, score: hit.score })),
       ),
       options,
     );
@@ -137,7 +137,7 @@ export class Memory {
 
   /** @internal */
   recall(prompt: string, budget: Budget): Promise<Recall> {
-    return recall(this.#store, this.#index, this.#branches(), prompt, budget);
+    return recall(lenient(this.#store), this.#index, this.#branches(), prompt, budget);
   }
 
   /**
@@ -175,7 +175,7 @@ export class Memory {
 
   status(): ScopeStatus[] {
     return this.#branches().map(({ scope, ref, head, tree }) => {
-      const notes = [...notesIn(this.#store, tree)];
+      const notes = [...notesIn(lenient(this.#store), tree)];
       const counts = { notes: notes.length, pinned: notes.filter(({ pinned }) => pinned).length };
       return { scope, branch: ref.replace("refs/heads/", ""), revision: head ?? null, ...counts };
     });

@@ -1,7 +1,10 @@
 /** Reading the notes of a memory branch. */
 
+import type { OnWarning } from "../base/warning.ts";
 import { readAs, type ObjectReader, type Oid } from "../store/objects/object.ts";
-import { changedPaths, findPath, readPath, walkFiles } from "../store/objects/tree.ts";
+import { changedPaths, findPath, walkFiles } from "../store/objects/tree.ts";
+import { passOverDamage } from "../store/pass-over.ts";
+import type { Store } from "../store/store.ts";
 import {
   bareId,
   FOLDERS,
@@ -19,6 +22,15 @@ export interface NoteChange {
   id: string;
   before: Note | null;
   after: Note | null;
+}
+
+export interface NoteReader extends ObjectReader {
+  onDamagedNote?: OnWarning | undefined;
+}
+
+/** Passes over a damaged note with a warning. It is for showing notes, never for changing them. */
+export function lenient(store: Store): NoteReader {
+  return { read: (oid) => store.read(oid), onDamagedNote: store.warn };
 }
 
 /** A shared note, which its id alone finds. */
@@ -91,8 +103,14 @@ export function changesBetween(
 }
 
 function noteAt(reader: ObjectReader, tree: Oid | undefined, path: string): Note | null {
-  const file = readPath(reader, tree, path);
-  return file ? soundNote(file) : null;
+  const blob = findPath(reader, tree, path);
+  return blob ? readNote(reader, idInPath(path) ?? path, blob) : null;
+}
+
+/** It is `null` only if the note is damaged and `reader` is a {@link lenient} one. */
+export function readNote(reader: NoteReader, id: string, blob: Oid): Note | null {
+  const decode = () => soundNote(readAs(reader, blob, "blob"));
+  return reader.onDamagedNote ? (passOverDamage(reader.onDamagedNote, `Note ${id}`, decode) ?? null) : decode();
 }
 
 function* read(
@@ -102,7 +120,7 @@ function* read(
 ): Generator<Note> {
   for (const [path, blob] of files) {
     const id = idInPath(path);
-    const note = id && bareId(id).startsWith(prefix) && soundNote(readAs(reader, blob, "blob"));
+    const note = id && bareId(id).startsWith(prefix) && readNote(reader, id, blob);
     if (note) yield note;
   }
 }

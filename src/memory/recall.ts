@@ -1,7 +1,7 @@
-import { readAs, type ObjectReader, type Oid } from "../store/objects/object.ts";
+import { type ObjectReader, type Oid } from "../store/objects/object.ts";
 import type { Branch } from "./branches.ts";
-import { decodeNote, newestFirst, type Note } from "./note.ts";
-import { notesIn } from "./notes.ts";
+import { newestFirst, type Note } from "./note.ts";
+import { notesIn, readNote } from "./notes.ts";
 
 export interface NoteHit {
   branch: Branch;
@@ -80,7 +80,7 @@ export async function recall(
 }
 
 export function notesOf(reader: ObjectReader, hits: NoteHit[]): Note[] {
-  return hits.map(({ blob }) => decodeNote(readAs(reader, blob, "blob")));
+  return hits.flatMap(({ id, blob }) => readNote(reader, id, blob) ?? []);
 }
 
 /** Ids are random, so three that share a given two characters suggest thousands of notes. */

@@ -63,6 +63,9 @@ export type Settlement = "completed" | "interrupted";
 /** What people see where a turn ended without an answer. Models never see it. */
 export const INTERRUPTION_MARKER = "Turn interrupted; no completed answer was committed.";
 
+/** The `kind` of the injected text that a repair puts where events were lost. */
+export const DAMAGE_KIND = "damage";
+
 export const PERMISSION_MODES = ["ask", "read-only", "accept-edits", "allow-all"] as const;
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 

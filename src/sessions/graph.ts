@@ -1,6 +1,7 @@
 /** A session's family: all that forks and rewinds have made of one conversation. */
 
 import type { Store } from "../store/store.ts";
+import { passOverDamage } from "../store/pass-over.ts";
 import { isOnLine } from "./line.ts";
 import { readNode, readTip } from "./log/branch.ts";
 import { readTranscript } from "./lookup.ts";
@@ -47,7 +48,7 @@ export function familyOf(member: SessionSummary, all: SessionSummary[]): Session
 export function turnsOfFamily(store: Store, family: SessionSummary[]): GraphTurn[] {
   const turns = new Map<string, GraphTurn>();
   const histories: TurnSummary[][] = [];
-  for (const { id } of family) {
+  const addTurnsOf = (id: string) => {
     const transcript = readTranscript(store, id);
     const attempts = attemptsOf(transcript, histories, turns);
     histories.push(attempts);
@@ -67,7 +68,8 @@ export function turnsOfFamily(store: Store, family: SessionSummary[]): GraphTurn
       const parent = own[before]?.node_id ?? null;
       turns.set(turn.node_id, { ...turn, parent, session: id, rewound });
     }
-  }
+  };
+  for (const { id } of family) passOverDamage(store.warn, `Session ${id}`, () => addTurnsOf(id));
   return [...turns.values()];
 }
 

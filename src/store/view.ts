@@ -92,7 +92,7 @@ export class View implements ObjectReader {
   /** Every ref at one moment, which is after this call began. */
   snapshot(): RefSnapshot {
     const { loose, packed } = this.#withJournalAfter(() => ({
-      loose: this.refFiles.loose("refs/"),
+      loose: this.refFiles.loose("refs/", { tolerant: true }),
       packed: this.refFiles.packed(),
     }));
     return new RefSnapshot(packed, new Map([...loose, ...(this.#journal?.changes.refs ?? [])]));

@@ -8,6 +8,7 @@ import { readTranscript } from "../../sessions/lookup.ts";
 import type { SessionSummary } from "../../sessions/summary.ts";
 import type { Transcript } from "../../sessions/transcript.ts";
 import type { Store } from "../../store/store.ts";
+import { passOverDamage } from "../../store/pass-over.ts";
 import { element, section } from "../markup.ts";
 import { textTokens } from "../tokens.ts";
 
@@ -46,13 +47,13 @@ export function readUndreamed(
 ): Reading {
   const reading: Reading = { turns: [], remaining: 0, withheld: 0 };
   let room = budget;
-  for (const session of sessions) {
+  const read = (session: SessionSummary) => {
     const waiting = undreamed(store, session, session.head_node_id ?? undefined);
-    if (waiting.turns === 0) continue;
+    if (waiting.turns === 0) return;
     const transcript = readTranscript(store, session.id);
     if (!mayRead(transcript)) {
       reading.withheld += waiting.turns;
-      continue;
+      return;
     }
     for (const events of room > 0 ? turnsAfter(transcript, waiting.after) : []) {
       // Of a turn that a fork cut short, only the settlement is the fork's own.
@@ -73,7 +74,8 @@ export function readUndreamed(
       waiting.turns--;
     }
     reading.remaining += Math.max(waiting.turns, 0);
-  }
+  };
+  for (const session of sessions) passOverDamage(store.warn, `Session ${session.id}`, () => read(session));
   reading.turns.sort((a, b) => compareText(a.at, b.at));
   return reading;
 }

@@ -17,6 +17,8 @@ import type { DoctorReport, Problem } from "./report.ts";
 import { nonsenseIn, problemOf } from "./sense.ts";
 import { Wholeness } from "./wholeness.ts";
 
+const REFS_PER_BREATH = 50;
+
 export interface Patient {
   home: string;
   disk: Disk;
@@ -87,8 +89,8 @@ async function examineRemains({ disk, layout, stock, signal }: Patient, remains:
   if (journal ?? refs.size > 0) for (const [path, fault] of frameFaults(disk, layout)) report("repository", path, fault);
 
   const readable = packs.some(({ fault }) => fault) ? new Wholeness(remains.asOpened()) : wholeness;
-  for (const [name, oid] of refs) {
-    await breathe();
+  for (const [row, [name, oid]] of [...refs].entries()) {
+    if (row % REFS_PER_BREATH === 0) await breathe();
     signal?.throwIfAborted();
     const fault = !wholeness.of(oid) ? "objects that it needs are missing" : (nonsenseIn(remains, name, oid) ?? (readable.of(oid) ? undefined : "objects that it needs are damaged"));
     if (fault && !hurt.has(name)) hurt.set(name, fault);

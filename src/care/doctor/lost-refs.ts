@@ -6,10 +6,11 @@ import { PENDING_REFS, SESSION_REFS } from "../../sessions/names.ts";
 import type { SessionState } from "../../sessions/state.ts";
 import { META_REF } from "../../store/format.ts";
 import { parseStored, writeJson } from "../../store/objects/json.ts";
-import type { Oid } from "../../store/objects/object.ts";
+import { isOid, type Oid } from "../../store/objects/object.ts";
 import { readTree, walkFiles } from "../../store/objects/tree.ts";
 import { isRefName } from "../../store/salvage/refs.ts";
 import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
+import { pendingChain } from "./session-relics.ts";
 import { latestState, readableLine, stateAt, Strays } from "./strays.ts";
 import { commitIn, Wholeness } from "./wholeness.ts";
 
@@ -25,7 +26,7 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
   const { refs, refFiles, journal } = remains;
   const wrong = new Map<string, string>();
   for (const [name, text] of [...refs, ...refFiles.garbled]) {
-    if (remains.typeOf(text)) continue;
+    if (isOid(text) && remains.typeOf(text)) continue;
     const oid = nearestId(remains, text);
     if (oid) refs.set(name, oid);
     if (oid ?? refFiles.garbled.has(name)) wrong.set(name, "its ref is garbled");
@@ -45,11 +46,8 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
     if (!wrong.has(name)) wrong.set(name, current ? "its ref has fallen behind" : "its ref is missing");
     refs.set(name, tip);
   };
-  const tips = strays.tips.flatMap((tip) => {
-    // A settled turn leaves its pending commits behind, on top of what may be a stray too.
-    for (const [oid, { trailers }] of readableLine(remains, tip)) if (!("Pending" in trailers)) return [oid];
-    return [];
-  });
+  // A settled turn leaves its pending commits behind, on top of what may be a stray too.
+  const tips = strays.tips.flatMap((tip) => pendingChain(remains, tip).base ?? []);
   for (const tip of new Set(tips)) {
     if (!("Seq" in (commitIn(remains, tip)?.trailers ?? {}))) others.push(tip);
   }

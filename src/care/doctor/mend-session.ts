@@ -14,8 +14,8 @@ import { findPath } from "../../store/objects/tree.ts";
 import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
 import { entriesOf, marker, settlement } from "./markers.ts";
 import { nonsenseIn } from "./sense.ts";
-import { eventOf, gatherRelics, linesOf, type Step } from "./session-relics.ts";
-import { readableLine, stateAt, type Strays } from "./strays.ts";
+import { eventOf, gatherRelics, pendingChain, type Step } from "./session-relics.ts";
+import { stateAt, type Strays } from "./strays.ts";
 import { commitIn, type Wholeness } from "./wholeness.ts";
 
 export interface Bench {
@@ -73,11 +73,7 @@ export function mendSession(bench: Bench, id: string, head: Oid, losses: string[
 /** Settles a turn in progress that cannot go on, with what is left of it. */
 export function mendPending(remains: Remains, id: string, losses: string[]): void {
   const [name, head] = [PENDING_REFS + id, remains.ref(SESSION_REFS + id)];
-  const lines = new Map<number, Buffer>();
-  for (const [, { trailers, attachment = [] }] of readableLine(remains, remains.ref(name))) {
-    if (!("Pending" in trailers)) break;
-    for (const part of attachment) for (const [{ seq }, line] of linesOf(part)) lines.set(seq, line);
-  }
+  const { lines } = pendingChain(remains, remains.ref(name));
   remains.refs.delete(name);
   const state = stateAt(remains, head);
   if (!state || !head || nonsenseIn(remains, SESSION_REFS + id, head)) return;

@@ -15,6 +15,7 @@ import { damaged, type Oid } from "../../store/objects/object.ts";
 import { walkFiles } from "../../store/objects/tree.ts";
 import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
 import { areaOf, type Problem } from "./report.ts";
+import { pendingChain } from "./session-relics.ts";
 import { latestState, readableLine } from "./strays.ts";
 import type { Wholeness } from "./wholeness.ts";
 
@@ -58,15 +59,8 @@ function checkSession(remains: Remains, id: string, head: Oid): void {
 
 function checkPending(remains: Remains, id: string, oid: Oid): void {
   const head = remains.ref(SESSION_REFS + id);
-  const base = [...takeUntilSettled(remains, oid)].at(-1);
+  const { base } = pendingChain(remains, oid);
   if (!head || base !== head) throw damaged("its turn in progress does not follow its last commit");
-}
-
-function* takeUntilSettled(remains: Remains, head: Oid): Generator<Oid> {
-  for (const [oid, { trailers }] of readableLine(remains, head)) {
-    yield oid;
-    if (!("Pending" in trailers)) return;
-  }
 }
 
 /** The problem `message` of the ref `name`, with the session that it belongs to. */

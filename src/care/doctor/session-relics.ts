@@ -35,12 +35,16 @@ export function gatherRelics(remains: Remains, strays: Strays, id: string, head:
     seen.add(tree);
     for (const { name, oid } of unlessDamaged(() => readTree(remains, tree)) ?? []) {
       if (!name.endsWith(".jsonl")) visit(oid, `${path}/${name}`);
-      else if (!chunks.has(`${path}/${name}`) && remains.typeOf(oid)) chunks.set(`${path}/${name}`, remains.read(oid).data);
+      else if (chunks.has(`${path}/${name}`)) continue;
+      else if (remains.typeOf(oid)) chunks.set(`${path}/${name}`, remains.read(oid).data);
+      else if (remains.journal?.fragments.has(oid)) chunks.set(oid, remains.journal.fragments.get(oid) ?? Buffer.alloc(0));
     }
   };
   // The newest version of a chunk holds all the others.
   for (const { commit } of steps.toReversed()) visit(unlessDamaged(() => findPath(remains, commit?.tree, "log")), "");
   for (const chunk of chunks.values()) for (const [{ seq }, line] of linesOf(chunk)) lines.set(seq, line);
+
+  takePendingLines(remains, strays, steps, lines);
 
   const states = strays.blobs.states.filter((state) => state.id === id);
   const endOf = ({ progress }: SessionState) => progress.next_seq - 1;
@@ -83,7 +87,7 @@ function commitsOf(remains: Remains, strays: Strays, id: string, head: Oid): Ste
     const heads = [...remains.refs].flatMap(([name, oid]) => (name.startsWith(SESSION_REFS) ? [oid] : []));
     let best = -1;
     next = undefined;
-    for (const start of [...strays.tips, ...heads]) {
+    for (const start of [...strays.tips.map((tip) => pendingChain(remains, tip).base), ...heads]) {
       const state = "Seq" in (commitIn(remains, start)?.trailers ?? {}) ? latestState(remains, start) : undefined;
       if (!state || !(limits.has(state.id) || limits.has(state.forked_from?.session ?? ""))) continue;
       for (const [oid, { trailers }] of readableLine(remains, start)) {
@@ -94,6 +98,26 @@ function commitsOf(remains: Remains, strays: Strays, id: string, head: Oid): Ste
     }
   }
   return steps.reverse();
+}
+
+/** A turn's events were in its pending commits first, and those may still be there. */
+function takePendingLines(remains: Remains, strays: Strays, steps: Step[], lines: Map<number, Buffer>): void {
+  const commits = new Set(steps.map(({ oid }) => oid));
+  for (const tip of strays.tips) {
+    const { base, lines: found } = pendingChain(remains, tip);
+    if (!base || !commits.has(base)) continue;
+    for (const [seq, line] of found) if (!lines.has(seq)) lines.set(seq, line);
+  }
+}
+
+/** The lines of the pending commits from `head` down, and the commit below them if it can be read. */
+export function pendingChain(remains: Remains, head: Oid | undefined): { base?: Oid; lines: Map<number, Buffer> } {
+  const lines = new Map<number, Buffer>();
+  for (const [oid, { trailers, attachment = [] }] of readableLine(remains, head)) {
+    if (!("Pending" in trailers)) return { base: oid, lines };
+    for (const part of attachment) for (const [{ seq }, line] of linesOf(part)) lines.set(seq, line);
+  }
+  return { lines };
 }
 
 /** A chunk behind a lost tree is known by the event that one of the session's states ends on. */
@@ -113,10 +137,10 @@ export function eventOf(line: Buffer): LoggedEvent | undefined {
   return Number.isInteger(event?.seq) && event?.type ? (event as LoggedEvent) : undefined;
 }
 
-export function* linesOf(chunk: Buffer): Generator<[LoggedEvent, Buffer]> {
+function* linesOf(chunk: Buffer): Generator<[LoggedEvent, Buffer]> {
   for (let start = 0; start < chunk.length;) {
     const line = chunk.subarray(start, (start = chunk.indexOf(0x0a, start) + 1 || chunk.length));
-    const event = eventOf(line);
+    const event = line.length > 1 && eventOf(line);
     if (event) yield [event, line];
   }
 }

@@ -14,6 +14,7 @@ import {
   speakerOf,
 } from "../../sessions/export/descriptions.ts";
 import { deliveryLines } from "./delivery.ts";
+import { DAMAGE_KIND } from "../../sessions/events.ts";
 
 /**
  * A conversation for a terminal: what was said in full, and one line for all else. Calls that go on
@@ -48,6 +49,7 @@ export function* transcriptLines(
     else if (event.type === "goal_changed")
       yield style.yellow(printable(describeGoalChange(event)));
     else if (event.type === "compaction") yield aside("The context was compacted.");
+    else if (event.type === "injected" && event.kind === DAMAGE_KIND) yield aside("Something here was lost to damage in the store.");
     else if (event.type === "injected") yield aside(`Context was added: ${event.kind}.`);
     else if (event.type === "settings_changed") yield aside(describeSettings(event.settings));
     else if (event.type === "rewind" || event.type === "redo")

@@ -3,7 +3,7 @@ import { ReverieError, unlessMissing } from "../../base/errors.ts";
 import type { Disk, DiskFile, FileStat } from "../disk/disk.ts";
 import { replaceFile, withFile } from "../disk/files.ts";
 import { tooNew } from "../format.ts";
-import type { Oid } from "../objects/object.ts";
+import { DAMAGE_HINT, type Oid } from "../objects/object.ts";
 import {
   claimedLength,
   decodeHeader,
@@ -255,7 +255,7 @@ export class Journal {
 
   #damagedAt(offset: number): ReverieError {
     return new ReverieError("DAMAGED", `The journal ${this.#path} is damaged at byte ${offset}.`, {
-      hint: "It holds only the latest changes, and was left as it is. To carry on without them, move it somewhere safe.",
+      hint: DAMAGE_HINT,
     });
   }
 }

@@ -77,9 +77,12 @@ export function readAs(reader: ObjectReader, oid: Oid, type: ObjectType): Buffer
   return object.data;
 }
 
+export const DAMAGE_HINT =
+  "Nothing was changed. `reverie doctor` says what is affected, and `reverie doctor --repair` mends it.";
+
 export function damaged(what: string, cause?: unknown): ReverieError {
   return new ReverieError("DAMAGED", `The store is damaged: ${what}.`, {
-    hint: "Nothing was changed. Run `git fsck` in store.git to see what is affected, and restore that from a backup or mirror.",
+    hint: DAMAGE_HINT,
     cause,
   });
 }

@@ -53,7 +53,7 @@ function usableEngine(): Engine | undefined {
   return isKnown ? (engine as Engine) : undefined;
 }
 
-function inflatePlainly(input: Buffer, size: number): Inflated {
+export function inflatePlainly(input: Buffer, size: number): Inflated {
   const { buffer, engine } = inflateSync(input, {
     info: true,
     chunkSize: Math.max(constants.Z_MIN_CHUNK, size + 1),

@@ -5,6 +5,8 @@ import { listFolder, readAll, readFile } from "../disk/files.ts";
 import { damaged, isOid, type Oid } from "../objects/object.ts";
 import { PackedRefs } from "./packed-refs.ts";
 
+/** Not zeros, which to git mean that a ref is deleted. */
+const NO_SUCH_OBJECT = "f".repeat(40);
 const NOTHING_PACKED = new PackedRefs();
 
 /**
@@ -35,10 +37,11 @@ export class RefFiles {
     });
   }
 
-  loose(prefix: string): Map<string, Oid> {
+  /** If `tolerant`, a garbled ref names an object that is missing, and so fails only its own readers. */
+  loose(prefix: string, { tolerant = false } = {}): Map<string, Oid> {
     const refs = new Map<string, Oid>();
     for (const name of this.looseNames(prefix)) {
-      const oid = this.#readLoose(name);
+      const oid = this.#readLoose(name, tolerant);
       if (oid) refs.set(name, oid);
     }
     return refs;
@@ -67,11 +70,12 @@ export class RefFiles {
     this.#cache = undefined;
   }
 
-  #readLoose(name: string): Oid | undefined {
+  #readLoose(name: string, tolerant = false): Oid | undefined {
     const text = readFile(this.#disk, join(this.#gitDir, name))?.toString().trimEnd();
     if (text === undefined || isOid(text)) return text;
     // A symbolic ref, such as a remote's HEAD, is git's and means nothing to the store.
     if (text.startsWith("ref: ")) return undefined;
+    if (tolerant) return NO_SUCH_OBJECT;
     throw damaged(`${name} names no object`);
   }
 }

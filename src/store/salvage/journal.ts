@@ -15,6 +15,8 @@ import { hashObject, type GitObject, type Oid } from "../objects/object.ts";
 import { corrections } from "./crc.ts";
 
 export interface SalvagedJournal extends Changes {
+  /** Objects that are built on lost ones. Line breaks stand for the bytes that they lack. */
+  fragments: Map<Oid, Buffer>;
   /** What is wrong with it, in words. */
   faults: string[];
   /** Whether a record is beyond correction, so that refs may have moved without a trace. */
@@ -25,14 +27,25 @@ export interface SalvagedJournal extends Changes {
 
 const NOTHING: GitObject = { type: "blob", data: Buffer.alloc(0) };
 
-/** Keeps only objects that match their ids. One that is built on a lost one then does not. */
+/** A longer part that is lost stands in as a shorter one, which costs only later fragments. */
+const LONGEST_PART = 16 << 20;
+
+/** Keeps apart the objects that do not match their ids, as one that is built on a lost one does not. */
 class CheckedObjects extends Map<Oid, GitObject> {
+  readonly fragments = new Map<Oid, Buffer>();
+  /** Whether the record that is being read has passed its checksum. */
+  isTrusted = true;
+  #filler: Buffer | undefined;
+
   override get(oid: Oid): GitObject {
-    return super.get(oid) ?? NOTHING;
+    const standIn = () => this.fragments.get(oid) ?? (this.#filler ??= Buffer.alloc(LONGEST_PART, "\n"));
+    return super.get(oid) ?? { type: "blob", data: standIn() };
   }
 
   override set(oid: Oid, object: GitObject): this {
-    return hashObject(object) === oid ? super.set(oid, object) : this;
+    if (hashObject(object) === oid) return super.set(oid, object);
+    if (this.isTrusted) this.fragments.set(oid, object.data);
+    return this;
   }
 }
 
@@ -42,7 +55,8 @@ export function salvageJournal(file: Buffer): SalvagedJournal {
   if (header && header.version > JOURNAL_VERSION)
     throw tooNew("journal", header.version, JOURNAL_VERSION);
   const generation = header?.tail.generation ?? generationOf(file);
-  const changes: Changes = { objects: new CheckedObjects(), refs: new Map() };
+  const objects = new CheckedObjects();
+  const changes: Changes = { objects, refs: new Map() };
   const faults = header ? [] : ["its header is damaged"];
   const used = file.findLastIndex((byte) => byte !== 0) + 1;
   let [lostRecords, torn] = [false, false];
@@ -61,7 +75,7 @@ export function salvageJournal(file: Buffer): SalvagedJournal {
         else {
           faults.push(`bytes ${offset} to ${(next ?? used) - 1} are damaged`);
           lostRecords = true;
-          takeObjects(file.subarray(offset, next), generation, changes.objects);
+          takeObjects(file.subarray(offset, next), generation, objects);
         }
         [offset, previous] = [next ?? used, undefined];
         continue;
@@ -70,7 +84,7 @@ export function salvageJournal(file: Buffer): SalvagedJournal {
     replayRecord(record, changes);
     [offset, previous] = [offset + record.length, record.readUInt32BE(8)];
   }
-  return { objects: new Map(changes.objects), refs: changes.refs, faults, lostRecords, torn };
+  return { objects: new Map(objects), fragments: objects.fragments, refs: changes.refs, faults, lostRecords, torn };
 }
 
 /** Every record starts with the generation, and says by its checksum where it belongs. */
@@ -133,9 +147,11 @@ function holdsOnlySoundObjects(record: Buffer): boolean {
 }
 
 /** Objects vouch for themselves, so those in damaged records count. The refs there do not. */
-function takeObjects(bytes: Buffer, generation: Buffer, objects: Changes["objects"]): void {
+function takeObjects(bytes: Buffer, generation: Buffer, objects: CheckedObjects): void {
+  objects.isTrusted = false;
   for (let at = 0; at >= 0; at = bytes.indexOf(generation, at + 1))
     replays(bytes.subarray(at), objects);
+  objects.isTrusted = true;
 }
 
 function replays(record: Buffer, objects: Changes["objects"]): boolean {

@@ -1,18 +1,19 @@
 /** Verifies a pack, and reads what is left of one that fails. */
 
 import { createHash } from "node:crypto";
-import { crc32, inflateSync } from "node:zlib";
+import { crc32 } from "node:zlib";
 import { messageOf } from "../../base/errors.ts";
 import type { Disk } from "../disk/disk.ts";
 import { withFile } from "../disk/files.ts";
 import { applyDelta } from "../objects/delta.ts";
 import { hashObject, OID_BYTES, type GitObject, type Oid } from "../objects/object.ts";
 import { decodeHeader } from "../packs/entry.ts";
+import { inflatePlainly } from "../packs/inflater.ts";
 import { isMalformed } from "../packs/object-files.ts";
 import { PackIndex, type IndexEntry } from "../packs/pack-index.ts";
+import { FIRST_ENTRY, LARGEST_OBJECT_BYTES } from "../packs/pack-scanner.ts";
 import { corrections } from "./crc.ts";
 
-const FIRST_ENTRY = 12;
 const READ_BYTES = 4 << 20;
 const CACHE_BYTES = 32 << 20;
 const LONGEST_CHAIN = 4095;
@@ -123,11 +124,7 @@ function inflateEntry(bytes: Buffer) {
   // Looking at zlib's own header first spares most of the attempts of a search.
   const magic = bytes.readUInt16BE(length);
   if ((magic & 0x8f20) !== 0x0800 || magic % 31 !== 0) throw new RangeError("no deflated data");
-  const options = { info: true, maxOutputLength: header.size + 1, chunkSize: Math.min(header.size + 64, 1 << 20) };
-  const { buffer, engine } = inflateSync(bytes.subarray(length), options) as unknown as {
-    buffer: Buffer;
-    engine: { bytesWritten: number };
-  };
-  if (buffer.length !== header.size) throw new RangeError("an entry is not of its stated size");
-  return { header, data: buffer, length: length + engine.bytesWritten };
+  if (header.size > LARGEST_OBJECT_BYTES) throw new RangeError("an entry is too large");
+  const { data, consumed } = inflatePlainly(bytes.subarray(length), header.size);
+  return { header, data, length: length + consumed };
 }

@@ -11,6 +11,7 @@ import { readTranscript } from "../../sessions/lookup.ts";
 import { drivenSessions } from "../../sessions/ownership.ts";
 import type { Listing, SessionIndex } from "../../sessions/summary.ts";
 import { dreamRuns, type DreamRun } from "./dream-runs.ts";
+import { passOverDamage } from "../../store/pass-over.ts";
 
 export type Activity = { id: string; at: string; summary: string } & (
   | { kind: "dream"; outcome: DreamRun["outcome"] | "merged" | "waiting_for_review" | "undone" }
@@ -81,13 +82,13 @@ async function subagents(site: Site, index: SessionIndex, most: number): Promise
     source === "subagent" &&
     parent !== null &&
     !removed &&
-    readTranscript(store, id).state.imported_from === undefined;
+    passOverDamage(store.warn, `Session ${id}`, () => readTranscript(store, id).state.imported_from === undefined) === true;
   const listings = await index.recent(site.family(), isSubagent, most);
   const driven = await drivenSessions(store);
-  return listings.map(({ summary: { id, handle, parent, label, updated_at: at } }) => {
+  return listings.flatMap(({ summary: { id, handle, parent, label, updated_at: at } }) => passOverDamage(store.warn, `Session ${id}`, (): Activity => {
     const transcript = readTranscript(store, id);
     const last = transcript.pending ? undefined : transcript.turns({ limit: 1 }).items[0];
     const outcome = driven.includes(id) ? "running" : (last?.settlement ?? "interrupted");
     return { kind: "subagent", id, outcome, at, summary: label, handle, parent };
-  });
+  }) ?? []);
 }

@@ -1,0 +1,14 @@
+import { hasCode, type ReverieError } from "../base/errors.ts";
+import type { OnWarning } from "../base/warning.ts";
+
+/** For work on many things: the value of `read`, or if `what` is damaged a warning that names it. */
+export function passOverDamage<T>(warn: OnWarning, what: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!hasCode(error, "DAMAGED")) throw error;
+    const { message, hint } = error as ReverieError;
+    warn({ message: `${what} is left out. ${message}`, hint });
+    return undefined;
+  }
+}
