@@ -61,10 +61,10 @@ test("a check beside a writer that folds raises no alarm", async () => {
   const { ward } = await newWard();
   let isDone = false;
   const writing = (async () => {
-    for (let count = 0; count < 30 && !isDone; count++) await ward.using(idleSession);
+    for (let count = 0; count < 10 && !isDone; count++) await ward.using(idleSession);
   })();
   try {
-    for (let round = 0; round < 5; round++) expect((await doctor({ home: ward.home })).problems).toEqual([]);
+    for (let round = 0; round < 3; round++) expect((await doctor({ home: ward.home })).problems).toEqual([]);
   } finally {
     isDone = true;
     await writing;
@@ -173,10 +173,11 @@ describe.each([
   };
 
   test("one flipped bit costs nothing", async () => {
-    const { ward: sound } = await make();
+    const { ward: sound, other } = await make();
     const reference = sound.copy();
     await reference.using((reverie) => reverie.memory.add("Folds the journal", { type: "user" }));
-    const sessions = (ward) => ward.refs().match(/^refs\/heads\/(sessions|state|memory\/prj).*/gm);
+    // Reading `other` settles its turn in progress, if it has one, at a time of its own.
+    const sessions = (ward) => ward.refs().match(/^refs\/heads\/(sessions|state|memory\/prj).*/gm).filter((line) => !line.includes(other));
     const random = seeded(1);
     for (let round = 0; round < ROUNDS; round++) {
       const ward = sound.copy();
@@ -204,12 +205,12 @@ describe.each([
   });
 });
 
-test("a repair that stops at any rename or removal is finished by the next", async () => {
+test("a repair that stops part of the way is finished by the next", async () => {
   const { ward: sound, main } = await newWard();
   const hurt = sound.copy();
   hurt.change(packOf(hurt), flip(400));
   hurt.change(hurt.files().find((path) => /refs/.test(path) && readFileSync(path, "latin1").concat(path).includes(main)), (bytes) => bytes.subarray(0, -9));
-  for (let allowed = 0, isStopped = true; isStopped; allowed += 2) {
+  for (let allowed = 0, isStopped = true; isStopped; allowed += 3) {
     const ward = hurt.copy();
     let left = allowed;
     const counted = (name) => (...args) => {

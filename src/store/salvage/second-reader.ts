@@ -2,6 +2,7 @@
 
 import { promises } from "node:fs";
 import { basename, dirname } from "node:path";
+import git from "isomorphic-git";
 import { hasCode, messageOf } from "../../base/errors.ts";
 import { hashObject, type ObjectType, type Oid } from "../objects/object.ts";
 
@@ -16,7 +17,6 @@ export async function secondOpinion(
   oids: readonly Oid[],
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
-  const { readObject } = await import("isomorphic-git");
   const folder = dirname(path);
   // It is shown no other pack and no loose object, either of which could answer instead.
   const readdir = (asked: string) =>
@@ -26,7 +26,7 @@ export async function secondOpinion(
   for (const oid of oids) {
     signal?.throwIfAborted();
     try {
-      const read = await readObject({ ...repository, cache, oid, format: "content" });
+      const read = await git.readObject({ ...repository, cache, oid, format: "content" });
       const data = Buffer.from(read.object as Uint8Array);
       if (hashObject({ type: read.type as ObjectType, data }) !== oid)
         return `isomorphic-git reads other content for ${oid}`;
