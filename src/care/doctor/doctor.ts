@@ -18,7 +18,7 @@ import { mend } from "./mend.ts";
 import type { DoctorOptions, DoctorReport } from "./report.ts";
 
 /** All that write objects or refs hold one of these, and none takes an earlier one while it does. */
-const WRITERS_LOCKS = ["repack", "fold", "bulk", "journal"];
+const WRITERS_LOCKS = ["sweep", "repack", "fold", "bulk", "journal"];
 /** Each has a folder in `index/`, and a lock, of its name. */
 const DATABASES = ["catalog", "notes", "search"];
 

@@ -1,13 +1,14 @@
 /** Works out what refs that are garbled, misnamed, set back or gone should be. */
 
 import { everyNoteIn } from "../../memory/notes.ts";
+import { tombstonesAt } from "../../purge/tombstones.ts";
 import { readCounter, type Counter } from "../../sessions/counter.ts";
 import { PENDING_REFS, SESSION_REFS } from "../../sessions/names.ts";
 import type { SessionState } from "../../sessions/state.ts";
 import { META_REF } from "../../store/format.ts";
 import { parseStored, writeJson } from "../../store/objects/json.ts";
 import { isOid, type Oid } from "../../store/objects/object.ts";
-import { readTree, walkFiles } from "../../store/objects/tree.ts";
+import { readTree } from "../../store/objects/tree.ts";
 import { isRefName } from "../../store/salvage/refs.ts";
 import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
 import { pendingChain } from "./session-relics.ts";
@@ -37,7 +38,7 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
 
   const strays = new Strays(remains, wholeness);
   const home = unlessDamaged(() => readCounter(remains))?.home;
-  const erased = erasures(remains, strays);
+  const { gone, rewritten } = erasures(remains, strays);
   const others: Oid[] = [];
   const adopt = (name: string, tip: Oid) => {
     const current = refs.get(name);
@@ -48,6 +49,10 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
   };
   // A settled turn leaves its pending commits behind, on top of what may be a stray too.
   const tips = strays.tips.flatMap((tip) => pendingChain(remains, tip).base ?? []);
+  // A purge that was killed leaves both versions of a history. The first that fits is taken.
+  const isPurged = (tip: Oid) => rewritten.size > 0 && [...readableLine(remains, tip)].some(([oid]) => rewritten.has(oid));
+  const purged = new Set(tips.filter(isPurged));
+  tips.sort((a, b) => Number(purged.has(b)) - Number(purged.has(a)));
   for (const tip of new Set(tips)) {
     if (!("Seq" in (commitIn(remains, tip)?.trailers ?? {}))) others.push(tip);
   }
@@ -55,8 +60,7 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
     const name = SESSION_REFS + id;
     // What is recorded here reaches a pack only by way of a ref, and only a purge takes that away.
     const wasRecordedHere = state.home === home && state.imported_from === undefined && wholeness.of(tip);
-    const wasErased = !wrong.has(name) && (erased.includes(id) || erased.includes(state.project));
-    if (refs.get(name) === tip || wasErased || !(isSuspect || wasRecordedHere)) continue;
+    if (refs.get(name) === tip || gone.has(id) || !(isSuspect || wasRecordedHere)) continue;
     adopt(name, tip);
     sessions.set(id, state);
   }
@@ -64,8 +68,7 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
 
   for (const tip of others) {
     const name = branchOf(remains, tip, sessions, [...wrong.keys()].filter((ref) => !refs.has(ref)));
-    const project = /prj_\w+$/.exec(name ?? "")?.[0];
-    if (name && refs.get(name) !== tip && !(project && erased.includes(project) && !wrong.has(name))) adopt(name, tip);
+    if (name && refs.get(name) !== tip && (!gone.has(name) || wrong.has(name) || refs.has(name))) adopt(name, tip);
   }
   if (sessions.size > 0 && !unlessDamaged(() => readCounter(remains))) {
     if (!wrong.has(COUNTER)) wrong.set(COUNTER, "its ref is missing");
@@ -111,12 +114,12 @@ function latestOfSessions(remains: Remains, strays: Strays, tips: Oid[]) {
   return latest;
 }
 
-/** The text of the tombstones, in which a purged session or project is named. */
-function erasures(remains: Remains, strays: Strays): string {
+/** The ids of the sessions and the names of the branches that purges took away, and their places' new ids. */
+function erasures(remains: Remains, strays: Strays): { gone: Set<string>; rewritten: Set<Oid> } {
   const heads = [remains.ref(META_REF), ...strays.tips.filter((tip) => topNames(remains, tip).includes("format.json"))];
-  const textOf = (head: Oid | undefined) =>
-    Array.from(walkFiles(remains, commitIn(remains, head)?.tree), ([, blob]) => remains.read(blob).data.toString());
-  return heads.flatMap((head) => unlessDamaged(() => textOf(head)) ?? []).join();
+  const tombstones = heads.flatMap((head) => unlessDamaged(() => tombstonesAt(remains, head)) ?? []);
+  const gone = tombstones.flatMap(({ kind, sessions, roots }) => [...(kind === "text" ? [] : sessions), ...roots.map((root) => root.replace(/ .*/, ""))]);
+  return { gone: new Set(gone), rewritten: new Set(tombstones.flatMap(({ places }) => places.map(({ becomes }) => becomes))) };
 }
 
 function topNames(remains: Remains, commit: Oid): string[] {
