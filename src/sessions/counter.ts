@@ -12,7 +12,7 @@ export interface Counter {
   handles: number;
 }
 
-const COUNTER_REF = "refs/local/counter";
+export const COUNTER_REF = "refs/local/counter";
 
 export function readCounter(reader: RefReader): Counter | undefined {
   return readDocument(reader, COUNTER_REF) as Counter | undefined;

@@ -137,6 +137,7 @@ test("files that say where things are come back as they were", async () => {
     (ward) => writeFileSync(at(ward, `refs/heads/sessions/${main}`), ""),
     (ward) => ward.git("update-ref", "-d", `refs/heads/sessions/${main}`),
     (ward) => rmSync(at(ward, "packed-refs")),
+    (ward) => ward.change(at(ward, "packed-refs"), (bytes) => bytes.toString().replace(`sessions/${main}`, "ses??")),
   ]) {
     const ward = sound.copy();
     ward.git("pack-refs", "--all");

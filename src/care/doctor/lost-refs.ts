@@ -2,7 +2,8 @@
 
 import { everyNoteIn } from "../../memory/notes.ts";
 import { tombstonesAt } from "../../purge/tombstones.ts";
-import { readCounter, type Counter } from "../../sessions/counter.ts";
+import { REGISTRY_REF } from "../../projects/registry.ts";
+import { COUNTER_REF, readCounter, type Counter } from "../../sessions/counter.ts";
 import { PENDING_REFS, SESSION_REFS } from "../../sessions/names.ts";
 import type { SessionState } from "../../sessions/state.ts";
 import { META_REF } from "../../store/format.ts";
@@ -15,10 +16,10 @@ import { pendingChain } from "./session-relics.ts";
 import { latestState, readableLine, stateAt, Strays } from "./strays.ts";
 import { commitIn, Wholeness } from "./wholeness.ts";
 
-const COUNTER = "refs/local/counter";
-const REGISTRY = "refs/local/projects";
 const USER_MEMORY = "refs/heads/memory/user";
-const FIXED = [META_REF, USER_MEMORY, COUNTER, REGISTRY, ...["choices", "dreamed", "lineages", "loops", "loop-receipts"].map((name) => `refs/local/${name}`)];
+const FIXED = [META_REF, USER_MEMORY, COUNTER_REF, REGISTRY_REF, ...["choices", "dreamed", "lineages", "loops", "loop-receipts"].map((name) => `refs/local/${name}`)];
+const OWN_NAME =
+  /^refs\/(heads\/((state|memory|parts)\/prj_[0-9a-f]{16}$|(dreams|threads)\/)|(workspaces|local|tags|remotes)\/)/;
 /** Fewer digits than this could be the start of some other object's id. */
 const SHORTEST_PREFIX = 12;
 
@@ -36,7 +37,8 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
   // With none of these, a stray may just be from an import or a sync that has not finished.
   const isSuspect = wrong.size > 0 || refFiles.faults.size > 0 || journal?.lostRecords === true || (!refs.has(META_REF) && remains.types.size > 0);
 
-  const strays = new Strays(remains, wholeness);
+  // `wholeness` has also met what the refs that were just deleted led to.
+  const strays = new Strays(remains, wrong.size > 0 ? new Wholeness(remains) : wholeness);
   const home = unlessDamaged(() => readCounter(remains))?.home;
   const { gone, rewritten } = erasures(remains, strays);
   const others: Oid[] = [];
@@ -71,7 +73,7 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
     if (name && refs.get(name) !== tip && (!gone.has(name) || wrong.has(name) || refs.has(name))) adopt(name, tip);
   }
   if (sessions.size > 0 && !unlessDamaged(() => readCounter(remains))) {
-    if (!wrong.has(COUNTER)) wrong.set(COUNTER, "its ref is missing");
+    if (!wrong.has(COUNTER_REF)) wrong.set(COUNTER_REF, "its ref is missing");
     restoreCounter(remains);
   }
   return wrong;
@@ -79,7 +81,7 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
 
 /** The latest counter that is left, raised so that no handle is given out twice. */
 export function restoreCounter(remains: Remains): void {
-  remains.refs.delete(COUNTER);
+  remains.refs.delete(COUNTER_REF);
   const states = [...remains.refs].flatMap(([name, oid]) => (name.startsWith(SESSION_REFS) ? (latestState(remains, oid) ?? []) : []));
   const counters = new Strays(remains, new Wholeness(remains)).blobs.counters.flatMap(
     (oid) => (unlessDamaged(() => parseStored(remains.read(oid).data)) as Counter | undefined) ?? [],
@@ -91,7 +93,7 @@ export function restoreCounter(remains: Remains): void {
     counter.order = Math.max(counter.order, progress.order);
     counter.handles = Math.max(counter.handles, Number(/\d+$/.exec(handle)?.[0] ?? 0));
   }
-  remains.refs.set(COUNTER, writeJson(remains, counter));
+  remains.refs.set(COUNTER_REF, writeJson(remains, counter));
 }
 
 /** For each session that stray commits belong to, the furthest of them. A fork's line has its origin's. */
@@ -159,7 +161,9 @@ function renameMisnamed(remains: Remains, wrong: Map<string, string>): Map<strin
     const isDoubtful = foreign.has(name) || (!expected.has(name) && !/^refs\/(heads\/sessions|pending|checkpoints)\/ses_\w+$/.test(name));
     if (!isDoubtful) continue;
     const meant = [...expected].find((other) => other.length === name.length && differences(name, other, 1) === 1);
-    if (!meant && !foreign.has(name) && isRefName(name)) continue;
+    // Anyone may make a ref with stock git, so an odd name is garbled only in a file that is.
+    const isGarbled = !isRefName(name) || (remains.refFiles.faults.has("packed-refs") && !OWN_NAME.test(name));
+    if (!meant && !foreign.has(name) && !isGarbled) continue;
     refs.delete(name);
     if (meant && !refs.has(meant)) {
       refs.set(meant, oid);
@@ -187,7 +191,7 @@ export function branchOf(remains: Remains, tip: Oid, sessions: ReadonlyMap<strin
 
   const names = topNames(remains, tip);
   if (names.includes("format.json")) return META_REF;
-  if (names.includes("checkouts") && names.includes("paths")) return REGISTRY;
+  if (names.includes("checkouts") && names.includes("paths")) return REGISTRY_REF;
   const isRevision = "Kind" in trailers && "Order" in trailers;
   if (isRevision && unlessDamaged(() => everyNoteIn(remains, tree).next().value?.scope) === "user") return USER_MEMORY;
   const family = isRevision ? (trailers.Kind === "turn" ? "parts" : "memory") : names.some((name) => ["sessions", "tasks"].includes(name)) ? "state" : undefined;

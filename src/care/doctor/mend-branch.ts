@@ -1,6 +1,7 @@
 /** Mends a branch that is no session's: exactly where neighbouring commits allow, or else by patching. */
 
 import { decodeNote, idInPath } from "../../memory/note.ts";
+import { REGISTRY_REF } from "../../projects/registry.ts";
 import { writeCommit, type Commit } from "../../store/objects/commit.ts";
 import { parseStored } from "../../store/objects/json.ts";
 import { hashObject, type Oid } from "../../store/objects/object.ts";
@@ -67,8 +68,8 @@ export function mendBranch(bench: Bench, name: string, head: Oid, losses: string
   let last: Oid | undefined;
   for (const { oid, commit, parents: former } of history) {
     const parents = [...new Set(former.flatMap((parent) => renamed.get(parent) ?? []))];
-    // A thread's files refer to each other, so its commits count only whole.
-    const tree = areaOf(name) === "thread" ? (wholeness.of(commit.tree) ? commit.tree : undefined) : patch(bench, commit.tree, commitIn(remains, parents[0])?.tree, "", losses, sensible);
+    // A thread's files refer to each other, as the registry's do, so their commits count only whole.
+    const tree = areaOf(name) === "thread" || name === REGISTRY_REF ? (wholeness.of(commit.tree) ? commit.tree : undefined) : patch(bench, commit.tree, commitIn(remains, parents[0])?.tree, "", losses, sensible);
     if (!tree) losses.push(`commit ${oid}`);
     const isSame = tree === commit.tree && parents.join() === commit.parents.join();
     const trailers = { ...commit.trailers };

@@ -1,6 +1,7 @@
 /** Works out, in memory, what every hurt ref should become. */
 
 import { basename } from "node:path/posix";
+import { COUNTER_REF } from "../../sessions/counter.ts";
 import { PENDING_REFS, SESSION_REFS } from "../../sessions/names.ts";
 import { META_REF, writeMeta } from "../../store/format.ts";
 import type { Oid } from "../../store/objects/object.ts";
@@ -39,7 +40,7 @@ export function mend(remains: Remains, home: string, problems: Problem[]): Remed
     const mended = name.startsWith(SESSION_REFS) ? mendSession(bench, basename(name), oid, lossesOf(name)) : mendBranch(bench, name, oid, lossesOf(name));
     wholeness.reconsider();
     if (mended && isSound(name, mended)) refs.set(name, mended);
-    else if (name === "refs/local/counter") restoreCounter(remains);
+    else if (name === COUNTER_REF) restoreCounter(remains);
     else refs.delete(name);
   }
   if (!refs.has(META_REF)) refs.set(META_REF, firstMeta);
