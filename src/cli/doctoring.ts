@@ -39,7 +39,8 @@ function linesOf({ ok, checked, problems, notes, repair }: DoctorReport): string
     ...problems.map((problem) => `damaged: ${described(problem)}`),
   ];
   if (!repair) {
-    const advice = "`reverie doctor --repair` mends what it can. If you have a backup or a mirror, add `--from PATH`.";
+    const advice =
+      "`reverie doctor --repair` mends what it can. If you have a backup or a mirror, add `--from PATH`.";
     return [...lines, ok ? "No damage was found." : advice];
   }
   const [kept] = repair.set_aside;
@@ -56,7 +57,11 @@ function described({ area, subject, message, session }: Problem): string {
   if (!session) return `${subject}: ${message}.`;
   const label = session.label ? ` ${quote(session.label)}` : "";
   const seqs = session.seqs.map(([first, last]) => (first === last ? first : `${first}-${last}`));
-  const part = subject.startsWith("refs/pending/") ? "the turn in progress of " : area === "session" ? "" : `the ${area} of `;
+  const part = subject.startsWith("refs/pending/")
+    ? "the turn in progress of "
+    : area === "session"
+      ? ""
+      : `the ${area} of `;
   return `${part}session ${session.id}${label}${seqs.length > 0 ? `, seq ${seqs.join(", ")}` : ""}: ${message}.`;
 }
 

@@ -118,7 +118,10 @@ function readSessions(
     const [head, pending] = [snapshot.get(SESSION_REFS + id), snapshot.get(PENDING_REFS + id)];
     if (!head) continue;
     const rows = passOverDamage(store.warn, `Session ${id}`, () =>
-      rowsOf(listingOf(reader, transcriptAt(reader, id, head, pending), home), refsOf(head, pending)),
+      rowsOf(
+        listingOf(reader, transcriptAt(reader, id, head, pending), home),
+        refsOf(head, pending),
+      ),
     );
     if (rows) fresh.push(...rows);
     else unreadable.push(id);

@@ -110,7 +110,9 @@ function noteAt(reader: ObjectReader, tree: Oid | undefined, path: string): Note
 /** It is `null` only if the note is damaged and `reader` is a {@link lenient} one. */
 export function readNote(reader: NoteReader, id: string, blob: Oid): Note | null {
   const decode = () => soundNote(readAs(reader, blob, "blob"));
-  return reader.onDamagedNote ? (passOverDamage(reader.onDamagedNote, `Note ${id}`, decode) ?? null) : decode();
+  return reader.onDamagedNote
+    ? (passOverDamage(reader.onDamagedNote, `Note ${id}`, decode) ?? null)
+    : decode();
 }
 
 function* read(

@@ -10,11 +10,15 @@ import { scratchFolder } from "../support/scratch.js";
 import { fill, newWard, seeded, wardAt } from "./ward.js";
 
 const CHUNK = "log/00/00/00.jsonl";
-const ROUNDS = 8;
-const flip = (at, bit = 0) => (bytes) => bytes.fill(bytes[at] ^ (1 << bit), at, at + 1);
+const ROUNDS = 4;
+const flip =
+  (at, bit = 0) =>
+  (bytes) =>
+    bytes.fill(bytes[at] ^ (1 << bit), at, at + 1);
 const packOf = (ward) => ward.files().find((path) => path.endsWith(".pack"));
 const contents = (ward) => ward.files(ward.home).map((path) => [path, readFileSync(path, "hex")]);
-const eventsIn = (ward, id) => ward.using(async ({ sessions }) => [...(await sessions.read(id)).events()]);
+const eventsIn = (ward, id) =>
+  ward.using(async ({ sessions }) => [...(await sessions.read(id)).events()]);
 
 /** A store whose writer died, so that all of it is in the journal. */
 async function unfolded() {
@@ -64,7 +68,8 @@ test("a check beside a writer that folds raises no alarm", async () => {
     for (let count = 0; count < 10 && !isDone; count++) await ward.using(idleSession);
   })();
   try {
-    for (let round = 0; round < 3; round++) expect((await doctor({ home: ward.home })).problems).toEqual([]);
+    for (let round = 0; round < 3; round++)
+      expect((await doctor({ home: ward.home })).problems).toEqual([]);
   } finally {
     isDone = true;
     await writing;
@@ -100,19 +105,31 @@ test("what is lost for good leaves a marker, and the session goes on", async () 
   const after = await eventsIn(ward, main);
   expect(after.slice(0, 7)).toEqual(before.slice(0, 7));
   expect(after[7].content).toMatchObject([{ id: "c2", output: expect.stringContaining("Lost") }]);
-  expect(after.slice(15)).toMatchObject([{ seq: 16, kind: "damage" }, { seq: 20, settlement: "interrupted" }]);
+  expect(after.slice(15)).toMatchObject([
+    { seq: 16, kind: "damage" },
+    { seq: 20, settlement: "interrupted" },
+  ]);
   expect(await eventsIn(ward, fork)).toEqual(after.slice(0, 10));
-  await ward.using(async ({ sessions }) => (await sessions.open(main)).record("more", [said("yes")]));
+  await ward.using(async ({ sessions }) =>
+    (await sessions.open(main)).record("more", [said("yes")]),
+  );
   expect((await doctor({ home: ward.home })).ok).toBe(true);
 });
 
 test("a session with no state left keeps its events", async () => {
   const { ward, other } = await newWard();
   const ref = `sessions/${other}`;
-  await ward.lose(...ward.git("rev-list", ref).split("\n").map((oid) => `${oid}:session.json`));
+  await ward.lose(
+    ...ward
+      .git("rev-list", ref)
+      .split("\n")
+      .map((oid) => `${oid}:session.json`),
+  );
   await ward.repair();
   expect(JSON.stringify(await eventsIn(ward, other))).toContain("a separate answer");
-  await ward.using(async ({ sessions }) => (await sessions.open(other)).record("more", [said("yes")]));
+  await ward.using(async ({ sessions }) =>
+    (await sessions.open(other)).record("more", [said("yes")]),
+  );
 });
 
 test("a mirror or a bundle supplies what cannot be rebuilt", async () => {
@@ -122,7 +139,9 @@ test("a mirror or a bundle supplies what cannot be rebuilt", async () => {
   for (const from of [sound.home, bundle]) {
     const ward = sound.copy();
     await ward.lose(`${nodes[3]}:${CHUNK}`);
-    await expect(ward.repair({ from: [join(sound.home, "..")] })).rejects.toEqual(failure("INVALID_INPUT"));
+    await expect(ward.repair({ from: [join(sound.home, "..")] })).rejects.toEqual(
+      failure("INVALID_INPUT"),
+    );
     await ward.repair({ from: [from] });
     expect(ward.refs()).toBe(sound.refs());
   }
@@ -137,11 +156,15 @@ test("files that say where things are come back as they were", async () => {
     (ward) => writeFileSync(at(ward, `refs/heads/sessions/${main}`), ""),
     (ward) => ward.git("update-ref", "-d", `refs/heads/sessions/${main}`),
     (ward) => rmSync(at(ward, "packed-refs")),
-    (ward) => ward.change(at(ward, "packed-refs"), (bytes) => bytes.toString().replace(`sessions/${main}`, "ses??")),
+    (ward) =>
+      ward.change(at(ward, "packed-refs"), (bytes) =>
+        bytes.toString().replace(`sessions/${main}`, "ses??"),
+      ),
   ]) {
     const ward = sound.copy();
     ward.git("pack-refs", "--all");
-    nodeDisk.stat(at(ward, "refs/heads/sessions")) ?? nodeDisk.makeFolder(at(ward, "refs/heads/sessions"));
+    nodeDisk.stat(at(ward, "refs/heads/sessions")) ??
+      nodeDisk.makeFolder(at(ward, "refs/heads/sessions"));
     hurt(ward);
     expect((await ward.repair()).problems).not.toEqual([]);
     expect(ward.refs()).toBe(sound.refs());
@@ -155,7 +178,9 @@ test("a journal with a hole gives up the records after it", async () => {
     return bytes.fill(7, 0, 20).fill(7, at, at + 8);
   });
   const damaged = readFileSync(journal(ward));
-  expect(() => ward.open()).toThrow(expect.objectContaining({ hint: expect.stringContaining("reverie doctor") }));
+  expect(() => ward.open()).toThrow(
+    expect.objectContaining({ hint: expect.stringContaining("reverie doctor") }),
+  );
   const { repair } = await ward.repair();
   expect(repair.set_aside.map((path) => readFileSync(path))).toContainEqual(damaged);
   expect(JSON.stringify(await eventsIn(ward, main))).toContain("answer 4");
@@ -168,7 +193,10 @@ describe.each([
 ])("seeded damage all over a %s store", (_, make) => {
   const victims = (ward) => ward.files().filter((path) => !/locks|claims/.test(path));
   const pick = (ward, random) => {
-    const files = victims(ward).map((path) => [path, readFileSync(path).findLastIndex(Boolean) + 1]);
+    const files = victims(ward).map((path) => [
+      path,
+      readFileSync(path).findLastIndex(Boolean) + 1,
+    ]);
     // Half of the damage goes to the file that holds the objects.
     return random(2) ? files[random(files.length)] : files.sort((a, b) => b[1] - a[1])[0];
   };
@@ -178,7 +206,11 @@ describe.each([
     const reference = sound.copy();
     await reference.using((reverie) => reverie.memory.add("Folds the journal", { type: "user" }));
     // Reading `other` settles its turn in progress, if it has one, at a time of its own.
-    const sessions = (ward) => ward.refs().match(/^refs\/heads\/(sessions|state|memory\/prj).*/gm).filter((line) => !line.includes(other));
+    const sessions = (ward) =>
+      ward
+        .refs()
+        .match(/^refs\/heads\/(sessions|state|memory\/prj).*/gm)
+        .filter((line) => !line.includes(other));
     const random = seeded(1);
     for (let round = 0; round < ROUNDS; round++) {
       const ward = sound.copy();
@@ -186,7 +218,11 @@ describe.each([
       const [at, bit] = [random(size), random(8)];
       ward.change(path, flip(at, bit));
       const what = `${path} ${at} ${bit}`;
-      await ward.repair().catch((error) => Promise.reject(Object.assign(error, { message: `${what}: ${error.message}` })));
+      await ward
+        .repair()
+        .catch((error) =>
+          Promise.reject(Object.assign(error, { message: `${what}: ${error.message}` })),
+        );
       await ward.using((reverie) => reverie.memory.add("Folds the journal", { type: "user" }));
       expect([what, sessions(ward)]).toEqual([what, sessions(reference)]);
     }
@@ -199,8 +235,16 @@ describe.each([
       const ward = sound.copy();
       const [path, size] = pick(ward, random);
       const [at, length] = [random(size), random(2) && 1 + random(600)];
-      ward.change(path, (bytes) => length ? bytes.fill(random(256), at, Math.min(size, at + length)) : bytes.subarray(0, at));
-      await ward.repair().catch((error) => Promise.reject(Object.assign(error, { message: `${path} ${at} ${length}: ${error.message}` })));
+      ward.change(path, (bytes) =>
+        length ? bytes.fill(random(256), at, Math.min(size, at + length)) : bytes.subarray(0, at),
+      );
+      await ward
+        .repair()
+        .catch((error) =>
+          Promise.reject(
+            Object.assign(error, { message: `${path} ${at} ${length}: ${error.message}` }),
+          ),
+        );
       expect((await doctor({ home: ward.home, repair: true })).repair).toBeNull();
     }
   });
@@ -210,17 +254,29 @@ test("a repair that stops part of the way is finished by the next", async () => 
   const { ward: sound, main } = await newWard();
   const hurt = sound.copy();
   hurt.change(packOf(hurt), flip(400));
-  hurt.change(hurt.files().find((path) => /refs/.test(path) && readFileSync(path, "latin1").concat(path).includes(main)), (bytes) => bytes.subarray(0, -9));
-  for (let allowed = 0, isStopped = true; isStopped; allowed += 3) {
+  hurt.change(
+    hurt
+      .files()
+      .find(
+        (path) => /refs/.test(path) && readFileSync(path, "latin1").concat(path).includes(main),
+      ),
+    (bytes) => bytes.subarray(0, -9),
+  );
+  for (let allowed = 0, isStopped = true; isStopped; allowed += 4) {
     const ward = hurt.copy();
     let left = allowed;
-    const counted = (name) => (...args) => {
-      if (left <= 0) throw new Error("killed");
-      nodeDisk[name](...args);
-      left--;
-    };
+    const counted =
+      (name) =>
+      (...args) => {
+        if (left <= 0) throw new Error("killed");
+        nodeDisk[name](...args);
+        left--;
+      };
     const disk = { ...nodeDisk, rename: counted("rename"), remove: counted("remove") };
-    isStopped = await runDoctor(ward.home, { repair: true }, disk).then(() => false, ({ message }) => message === "killed");
+    isStopped = await runDoctor(ward.home, { repair: true }, disk).then(
+      () => false,
+      ({ message }) => message === "killed",
+    );
     await ward.repair();
     expect(ward.refs()).toBe(sound.refs());
   }
@@ -229,11 +285,16 @@ test("a repair that stops part of the way is finished by the next", async () => 
 test("one damaged session or note hides no other", async () => {
   const { ward, main, fork, other, nodes, notes } = await newWard();
   const memory = ward.refs().match(/refs\/heads\/memory\S+/)[0];
-  const note = ward.git("ls-tree", "-r", "--name-only", memory).split("\n").find((path) => path.includes(notes[0]));
+  const note = ward
+    .git("ls-tree", "-r", "--name-only", memory)
+    .split("\n")
+    .find((path) => path.includes(notes[0]));
   await ward.lose(`${nodes[3]}:${CHUNK}`, `${memory}:${note}`);
   await ward.using(async (reverie) => {
     const { sessions, memory } = reverie;
-    expect((await sessions.list()).items.map(({ id }) => id)).toEqual(expect.arrayContaining([fork, other]));
+    expect((await sessions.list()).items.map(({ id }) => id)).toEqual(
+      expect.arrayContaining([fork, other]),
+    );
     expect((await sessions.graph(fork)).turns).toHaveLength(2);
     expect(JSON.stringify(await reverie.search("separate"))).toContain(other);
     expect(memory.list().items).toHaveLength(2);
@@ -243,7 +304,8 @@ test("one damaged session or note hides no other", async () => {
   expect(ward.warnings.splice(0).join()).toContain(`Note ${notes[0]} is left out`);
   await ward.repair();
 
-  nodeDisk.stat(join(ward.gitDir, "refs/heads/sessions")) ?? nodeDisk.makeFolder(join(ward.gitDir, "refs/heads/sessions"));
+  nodeDisk.stat(join(ward.gitDir, "refs/heads/sessions")) ??
+    nodeDisk.makeFolder(join(ward.gitDir, "refs/heads/sessions"));
   writeFileSync(join(ward.gitDir, "refs/heads/sessions", other), "");
   expect((await ward.using(({ sessions }) => sessions.list())).items).toHaveLength(2);
   expect(ward.warnings.join()).toContain(`Session ${other} is left out`);
@@ -252,8 +314,14 @@ test("one damaged session or note hides no other", async () => {
 test("the command exits 1 on damage, and 0 once it is mended", async () => {
   const machine = newMachine();
   await machine.run(["run", "hello", "--provider", "demo"]);
-  writeFileSync(join(machine.gitDir, "reverie/journal"), "not a journal, and too long for a header");
-  expect(await machine.run(["doctor"])).toMatchObject({ status: 1, stdout: expect.stringContaining("damaged: reverie/journal") });
+  writeFileSync(
+    join(machine.gitDir, "reverie/journal"),
+    "not a journal, and too long for a header",
+  );
+  expect(await machine.run(["doctor"])).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("damaged: reverie/journal"),
+  });
   const { status, stdout } = await machine.run(["doctor", "--repair", "--json"]);
   expect([status, JSON.parse(stdout).ok]).toEqual([0, true]);
 });

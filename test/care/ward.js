@@ -1,5 +1,13 @@
 // A small store with some of everything, and ways to hurt copies of it.
-import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { doctor, openReverie } from "../../src/index.ts";
 import { nodeDisk } from "../../src/store/disk/node-disk.ts";
@@ -11,7 +19,8 @@ import { call, result, returned, said } from "../support/library.js";
 import { scratchFolder } from "../support/scratch.js";
 
 export function seeded(seed) {
-  return (below) => (seed = (Math.imul(seed, 1103515245) + 12345) >>> 0) % 2 ** 31 / 2 ** 31 * below | 0;
+  return (below) =>
+    ((((seed = (Math.imul(seed, 1103515245) + 12345) >>> 0) % 2 ** 31) / 2 ** 31) * below) | 0;
 }
 
 export function wardAt(base) {
@@ -22,7 +31,13 @@ export function wardAt(base) {
     home,
     gitDir,
     warnings: [],
-    open: () => openReverie({ home, cwd, userHome: base, onWarning: ({ message }) => ward.warnings.push(message) }),
+    open: () =>
+      openReverie({
+        home,
+        cwd,
+        userHome: base,
+        onWarning: ({ message }) => ward.warnings.push(message),
+      }),
     async using(work) {
       const reverie = ward.open();
       try {
@@ -34,7 +49,10 @@ export function wardAt(base) {
     git: (...args) => git(gitDir, ...args),
     refs: () => ward.git("for-each-ref", "--format=%(refname) %(objectname)"),
     files: (folder = gitDir) =>
-      readdirSync(folder, { recursive: true }).sort().map((name) => join(folder, name)).filter((path) => statSync(path).isFile()),
+      readdirSync(folder, { recursive: true })
+        .sort()
+        .map((name) => join(folder, name))
+        .filter((path) => statSync(path).isFile()),
     change(path, edit) {
       chmodSync(path, 0o600);
       writeFileSync(path, edit(readFileSync(path)));
@@ -47,9 +65,13 @@ export function wardAt(base) {
     /** Packs the store again without the objects that these revisions name. */
     async lose(...revisions) {
       const lost = ward.git("rev-parse", ...revisions).split("\n");
-      const all = ward.git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split("\n");
+      const all = ward
+        .git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
+        .split("\n");
       const files = new ObjectFiles(nodeDisk, join(gitDir, "objects"));
-      const kept = all.filter((oid) => !lost.includes(oid)).map((oid) => ({ oid, ...files.read(oid) }));
+      const kept = all
+        .filter((oid) => !lost.includes(oid))
+        .map((oid) => ({ oid, ...files.read(oid) }));
       files.close();
       for (const path of ward.files(files.packFolder)) nodeDisk.remove(path);
       writePack(nodeDisk, files.packFolder, "repack", await compress(kept));
@@ -81,7 +103,11 @@ export async function fill(reverie) {
   const nodes = [];
   for (const turn of [1, 2, 3, 4]) {
     const output = turn === 2 ? "long output ".repeat(7000) : `output ${turn}`;
-    const messages = [said([call(`c${turn}`)]), returned(result(`c${turn}`, output)), said(`answer ${turn}`)];
+    const messages = [
+      said([call(`c${turn}`)]),
+      returned(result(`c${turn}`, output)),
+      said(`answer ${turn}`),
+    ];
     nodes.push((await session.record(`question ${turn}`, messages)).node_id);
   }
   await session.close();
@@ -91,7 +117,8 @@ export async function fill(reverie) {
   await other.close();
   await reverie.sessions.rename(other.id, "renamed");
   const notes = [];
-  for (const text of ["Tabs are wide", "Tests are quick", "Builds are small"]) notes.push((await reverie.memory.add(text)).id);
+  for (const text of ["Tabs are wide", "Tests are quick", "Builds are small"])
+    notes.push((await reverie.memory.add(text)).id);
   return { main: session.id, fork: fork.id, other: other.id, nodes, notes };
 }
 

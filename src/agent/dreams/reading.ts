@@ -75,7 +75,8 @@ export function readUndreamed(
     }
     reading.remaining += Math.max(waiting.turns, 0);
   };
-  for (const session of sessions) passOverDamage(store.warn, `Session ${session.id}`, () => read(session));
+  for (const session of sessions)
+    passOverDamage(store.warn, `Session ${session.id}`, () => read(session));
   reading.turns.sort((a, b) => compareText(a.at, b.at));
   return reading;
 }

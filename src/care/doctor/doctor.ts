@@ -22,14 +22,19 @@ const WRITERS_LOCKS = ["sweep", "repack", "fold", "bulk", "journal"];
 /** Each has a folder in `index/`, and a lock, of its name. */
 const DATABASES = ["catalog", "notes", "search"];
 
-export async function runDoctor(home: string, options: DoctorOptions, disk: Disk = nodeDisk): Promise<DoctorReport> {
+export async function runDoctor(
+  home: string,
+  options: DoctorOptions,
+  disk: Disk = nodeDisk,
+): Promise<DoctorReport> {
   const layout = layoutOf(join(resolve(home), "store.git"));
   const stock = new Stock(disk, layout.objects, options);
   const patient = { home: resolve(home), disk, layout, stock, signal: options.signal };
   try {
     const { checked, problems, notes } = await diagnose(patient);
     notes.push(...(await checkIndexes(patient)));
-    if (problems.length === 0 || !options.repair) return { ok: problems.length === 0, checked, problems, notes, repair: null };
+    if (problems.length === 0 || !options.repair)
+      return { ok: problems.length === 0, checked, problems, notes, repair: null };
 
     const done = await repair(patient, options.from ?? []);
     const { problems: remaining } = await diagnose(patient);
@@ -59,11 +64,17 @@ async function repair(patient: Patient, from: readonly string[]) {
     try {
       remains.donors.push(...donors);
       const remedies = mend(remains, home, problems);
-      const busy = [...driven.keys()].find((id) => remedies.some(({ ref, outcome }) => ref === SESSION_REFS + id && outcome !== "restored"));
+      const busy = [...driven.keys()].find((id) =>
+        remedies.some(({ ref, outcome }) => ref === SESSION_REFS + id && outcome !== "restored"),
+      );
       if (busy) {
-        throw new ReverieError("SESSION_DRIVEN", `Session ${busy} has to be rewritten, and is in use.`, {
-          hint: "Nothing was changed. End the process that drives it, then repair again.",
-        });
+        throw new ReverieError(
+          "SESSION_DRIVEN",
+          `Session ${busy} has to be rewritten, and is in use.`,
+          {
+            hint: "Nothing was changed. End the process that drives it, then repair again.",
+          },
+        );
       }
       signal?.throwIfAborted();
       return { remedies, set_aside: await reinstate(disk, layout, stock, remains, neededPacks) };
@@ -73,14 +84,18 @@ async function repair(patient: Patient, from: readonly string[]) {
   };
   // They may have passed over what was damaged. Doing this first as well covers a repair that is killed.
   await dropIndexes(patient);
-  const done = await WRITERS_LOCKS.reduceRight((inner, name) => () => withLock(disk, layout.lock(name), inner, { signal }), work)();
+  const done = await WRITERS_LOCKS.reduceRight(
+    (inner, name) => () => withLock(disk, layout.lock(name), inner, { signal }),
+    work,
+  )();
   await dropIndexes(patient);
   return done;
 }
 
 async function dropIndexes({ home, disk, layout, signal }: Patient): Promise<void> {
   const drop = (name: string) => rm(join(home, "index", name), { recursive: true, force: true });
-  for (const name of DATABASES) await withLock(disk, layout.lock(name), () => drop(name), { signal });
+  for (const name of DATABASES)
+    await withLock(disk, layout.lock(name), () => drop(name), { signal });
   // These vouch for objects without reading them.
   for (const name of ["workspaces", "imports"]) await drop(name);
 }

@@ -9,7 +9,9 @@ import { SalvagedPack } from "../../store/salvage/pack.ts";
 
 /** The objects in a bare repository, a home or a backup file. Each is checked against its id. */
 export function openDonor(disk: Disk, path: string): ObjectReader & { close(): void } {
-  const gitDir = [path, join(path, "store.git")].find((folder) => isThere(disk, layoutOf(folder).objects));
+  const gitDir = [path, join(path, "store.git")].find((folder) =>
+    isThere(disk, layoutOf(folder).objects),
+  );
   if (gitDir) return new ObjectFiles(disk, layoutOf(gitDir).objects);
 
   const file = isThere(disk, `${path}/.`) ? undefined : readFile(disk, path);

@@ -45,14 +45,21 @@ export async function examine(patient: Patient): Promise<Examination> {
   }
 }
 
-async function examineRemains({ disk, layout, stock, signal }: Patient, remains: Remains): Promise<Examination> {
+async function examineRemains(
+  { disk, layout, stock, signal }: Patient,
+  remains: Remains,
+): Promise<Examination> {
   const { refs, refFiles, journal } = remains;
   const meta = refs.get(META_REF);
   // Refuses a store that is too new.
   if (meta) unlessDamaged(() => checkFormat(remains, meta));
   const problems: Problem[] = [];
   const report = (area: Problem["area"], path: string, message: string) =>
-    problems.push({ area, subject: path.startsWith("/") ? relative(layout.gitDir, path) : path, message });
+    problems.push({
+      area,
+      subject: path.startsWith("/") ? relative(layout.gitDir, path) : path,
+      message,
+    });
 
   const packs = [...stock.packs.values()];
   for (const { path, fault } of packs) if (fault) report("objects", `${path}.pack`, fault);
@@ -66,7 +73,9 @@ async function examineRemains({ disk, layout, stock, signal }: Patient, remains:
   const lacking = [...refs].filter(([, oid]) => !wholeness.of(oid));
   const neededPacks = (lacking.length > 0 ? stock.unindexed : []).filter((path) => {
     const pack = new SalvagedPack(readFile(disk, `${path}.pack`) ?? Buffer.alloc(0), undefined);
-    const isNeeded = [...pack.offsets.keys()].some((oid) => wholeness.met(oid) && !remains.typeOf(oid));
+    const isNeeded = [...pack.offsets.keys()].some(
+      (oid) => wholeness.met(oid) && !remains.typeOf(oid),
+    );
     if (isNeeded) {
       remains.include(pack);
       report("objects", `${path}.pack`, "its index is missing");
@@ -79,25 +88,35 @@ async function examineRemains({ disk, layout, stock, signal }: Patient, remains:
   for (const [name, fault] of findLostRefs(remains, wholeness)) hurt.set(name, fault);
 
   if (!refs.has(META_REF) && (refs.size > 0 || remains.types.size > 0)) {
-    if (!journal && !hurt.has(META_REF) && ![...refs.keys()].some((name) => name.startsWith(`${SESSION_REFS}ses_`))) {
+    if (
+      !journal &&
+      !hurt.has(META_REF) &&
+      ![...refs.keys()].some((name) => name.startsWith(`${SESSION_REFS}ses_`))
+    ) {
       throw new ReverieError("UNSAFE", `${layout.gitDir} is not a reverie store.`, {
         hint: "It is a git repository with no meta branch. Choose another home, or move it away.",
       });
     }
     hurt.set(META_REF, "its ref is missing");
   }
-  if (journal ?? refs.size > 0) for (const [path, fault] of frameFaults(disk, layout)) report("repository", path, fault);
+  if (journal ?? refs.size > 0)
+    for (const [path, fault] of frameFaults(disk, layout)) report("repository", path, fault);
 
   const readable = packs.some(({ fault }) => fault) ? new Wholeness(remains.asOpened()) : wholeness;
   for (const [row, [name, oid]] of [...refs].entries()) {
     if (row % REFS_PER_BREATH === 0) await breathe();
     signal?.throwIfAborted();
-    const fault = !wholeness.of(oid) ? "objects that it needs are missing" : (nonsenseIn(remains, name, oid) ?? (readable.of(oid) ? undefined : "objects that it needs are damaged"));
+    const fault = !wholeness.of(oid)
+      ? "objects that it needs are missing"
+      : (nonsenseIn(remains, name, oid) ??
+        (readable.of(oid) ? undefined : "objects that it needs are damaged"));
     if (fault && !hurt.has(name)) hurt.set(name, fault);
   }
   for (const [name, fault] of hurt) problems.push(problemOf(remains, readable, name, fault));
 
-  const notes = journal?.torn ? ["The journal ends in a write that was cut short. The next write sets it aside."] : [];
+  const notes = journal?.torn
+    ? ["The journal ends in a write that was cut short. The next write sets it aside."]
+    : [];
   const checked = {
     objects: remains.types.size,
     read_twice: packs.reduce((sum, { readTwice }) => sum + readTwice, 0),

@@ -22,11 +22,22 @@ const LOST_PAYLOAD = "[Lost to damage in the store.]";
 
 export function marker(remains: Remains, seq: number, at: string, what: string): Entry {
   const text = `[${what} lost to damage in the store.]`;
-  return toEntry(remains, { type: "injected", kind: DAMAGE_KIND, content: [{ type: "text", text }], seq, at });
+  return toEntry(remains, {
+    type: "injected",
+    kind: DAMAGE_KIND,
+    content: [{ type: "text", text }],
+    seq,
+    at,
+  });
 }
 
 /** Events keep their seqs. What is lost is added to `losses`. */
-export function entriesOf(remains: Remains, lines: ReadonlyMap<number, Buffer>, { first, last, isTurn, at }: Stretch, losses: string[]): Entry[] {
+export function entriesOf(
+  remains: Remains,
+  lines: ReadonlyMap<number, Buffer>,
+  { first, last, isTurn, at }: Stretch,
+  losses: string[],
+): Entry[] {
   const entries: Entry[] = [];
   for (let seq = first; seq <= last; seq++) {
     const line = lines.get(seq);
@@ -38,9 +49,15 @@ export function entriesOf(remains: Remains, lines: ReadonlyMap<number, Buffer>, 
     const start = seq;
     while (seq < last && !lines.has(seq + 1)) seq++;
     const range = start === seq ? `${seq}` : `${start} to ${seq}`;
-    losses.push(`seq ${range}`);
+    // A loss that goes on from the commit before is told as one.
+    const earlier = new RegExp(`^seq (?=(\\d+))(\\d+ to )?${start - 1}$`).exec(
+      losses.at(-1) ?? "",
+    )?.[1];
+    if (earlier) losses.pop();
+    losses.push(earlier ? `seq ${earlier} to ${seq}` : `seq ${range}`);
     const settles = isTurn && seq === last;
-    if (start < seq || !settles) entries.push(marker(remains, start, at, `What stood at seq ${range} was`));
+    if (start < seq || !settles)
+      entries.push(marker(remains, start, at, `What stood at seq ${range} was`));
     if (settles) entries.push(settlement(remains, entries, seq, at));
   }
   return entries;
@@ -50,11 +67,23 @@ export function entriesOf(remains: Remains, lines: ReadonlyMap<number, Buffer>, 
 export function settlement(remains: Remains, entries: Entry[], seq: number, at: string): Entry {
   const known = entries.map(({ event }) => event).find((event) => "turn_id" in event)?.turn_id;
   const turn_id = known ?? turnIdAt(entries[0]?.event.seq ?? seq, hash("sha1", at, "buffer"));
-  return toEntry(remains, { type: "turn_settled", turn_id, settlement: "interrupted", dispatched: true, seq, at });
+  return toEntry(remains, {
+    type: "turn_settled",
+    turn_id,
+    settlement: "interrupted",
+    dispatched: true,
+    seq,
+    at,
+  });
 }
 
 /** A call or a result whose payload is lost keeps its id, so that the two stay paired. */
-function withWhatIsLeft(remains: Remains, event: LoggedEvent, line: Buffer, losses: string[]): Entry {
+function withWhatIsLeft(
+  remains: Remains,
+  event: LoggedEvent,
+  line: Buffer,
+  losses: string[],
+): Entry {
   const stored = ("content" in event ? event.content : []) as { type: string; blobs?: Oid[] }[];
   const content = stored.map((block): { type: string; blobs?: Oid[] } & Record<string, unknown> => {
     const { blobs = [], ...rest } = block;

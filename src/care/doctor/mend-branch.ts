@@ -7,7 +7,7 @@ import { parseStored } from "../../store/objects/json.ts";
 import { hashObject, type Oid } from "../../store/objects/object.ts";
 import { encodeTree, readTree, writeTree, type TreeEntry } from "../../store/objects/tree.ts";
 import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
-import { branchOf } from "./lost-refs.ts";
+import { branchOf } from "./stray-branch.ts";
 import type { Bench } from "./mend-session.ts";
 import { areaOf } from "./report.ts";
 import { latestState } from "./strays.ts";
@@ -18,10 +18,16 @@ const MOST_STRAYS_TRIED = 500;
 
 /** Writes again each missing tree that differs in one entry from its version before or after. */
 export function rebuildTrees({ remains, wholeness, strays }: Bench, head: Oid): void {
-  const spare = { tree: strays.ofType("tree").slice(0, MOST_STRAYS_TRIED), blob: strays.ofType("blob").slice(0, MOST_STRAYS_TRIED) };
+  const spare = {
+    tree: strays.ofType("tree").slice(0, MOST_STRAYS_TRIED),
+    blob: strays.ofType("blob").slice(0, MOST_STRAYS_TRIED),
+  };
   const rebuild = (tree: Oid, neighbours: (Oid | undefined)[]) => {
     if (wholeness.of(tree)) return;
-    const versions = neighbours.flatMap((oid) => { const entries = entriesOf(remains, oid); return entries ? [entries] : []; });
+    const versions = neighbours.flatMap((oid) => {
+      const entries = entriesOf(remains, oid);
+      return entries ? [entries] : [];
+    });
     for (const variant of remains.typeOf(tree) ? [] : variantsOf(versions, spare)) {
       const data = encodeTree(variant);
       if (hashObject({ type: "tree", data }) !== tree) continue;
@@ -29,35 +35,53 @@ export function rebuildTrees({ remains, wholeness, strays }: Bench, head: Oid): 
       break;
     }
     for (const { mode, name, oid } of entriesOf(remains, tree) ?? [])
-      if (mode === FOLDER) rebuild(oid, versions.map((entries) => entries.find((entry) => entry.name === name)?.oid));
+      if (mode === FOLDER)
+        rebuild(
+          oid,
+          versions.map((entries) => entries.find((entry) => entry.name === name)?.oid),
+        );
   };
   const history = historyOf(remains, head, () => undefined);
   for (const [position, { commit }] of history.entries())
-    rebuild(commit.tree, [commitIn(remains, commit.parents[0])?.tree, history[position + 1]?.commit.tree]);
+    rebuild(commit.tree, [
+      commitIn(remains, commit.parents[0])?.tree,
+      history[position + 1]?.commit.tree,
+    ]);
   wholeness.reconsider();
 }
 
-function* variantsOf(versions: TreeEntry[][], spare: Record<"tree" | "blob", Oid[]>): Generator<TreeEntry[]> {
+function* variantsOf(
+  versions: TreeEntry[][],
+  spare: Record<"tree" | "blob", Oid[]>,
+): Generator<TreeEntry[]> {
   for (const base of versions) {
     for (const entry of versions.flat()) {
       const others = base.filter(({ name }) => name !== entry.name);
       yield others;
-      for (const oid of [entry.oid, ...spare[entry.mode === FOLDER ? "tree" : "blob"]]) yield [...others, { ...entry, oid }];
+      for (const oid of [entry.oid, ...spare[entry.mode === FOLDER ? "tree" : "blob"]])
+        yield [...others, { ...entry, oid }];
     }
   }
 }
 
 /** The branch's new head, if any is left. A lost file or folder stays as the commit before had it. */
-export function mendBranch(bench: Bench, name: string, head: Oid, losses: string[]): Oid | undefined {
+export function mendBranch(
+  bench: Bench,
+  name: string,
+  head: Oid,
+  losses: string[],
+): Oid | undefined {
   const { remains, wholeness, strays } = bench;
   // A rewind through a checkpoint that lacks a file would delete that file.
   if (areaOf(name) === "checkpoints" || name.startsWith("refs/heads/dreams/")) return undefined;
   if (remains.typeOf(head) === "tree") return patch(bench, head, undefined, "", losses, new Set());
 
-  const sessions = new Map([...remains.refs].flatMap(([ref, oid]) => {
-    const state = areaOf(ref) === "session" ? latestState(remains, oid) : undefined;
-    return state ? [[state.id, state] as const] : [];
-  }));
+  const sessions = new Map(
+    [...remains.refs].flatMap(([ref, oid]) => {
+      const state = areaOf(ref) === "session" ? latestState(remains, oid) : undefined;
+      return state ? [[state.id, state] as const] : [];
+    }),
+  );
   const earlier = strays.tips.filter((tip) => branchOf(remains, tip, sessions, []) === name);
   const history = historyOf(remains, head, (missing) => {
     losses.push(`commit ${missing}`);
@@ -69,18 +93,35 @@ export function mendBranch(bench: Bench, name: string, head: Oid, losses: string
   for (const { oid, commit, parents: former } of history) {
     const parents = [...new Set(former.flatMap((parent) => renamed.get(parent) ?? []))];
     // A thread's files refer to each other, as the registry's do, so their commits count only whole.
-    const tree = areaOf(name) === "thread" || name === REGISTRY_REF ? (wholeness.of(commit.tree) ? commit.tree : undefined) : patch(bench, commit.tree, commitIn(remains, parents[0])?.tree, "", losses, sensible);
+    const tree =
+      areaOf(name) === "thread" || name === REGISTRY_REF
+        ? wholeness.of(commit.tree)
+          ? commit.tree
+          : undefined
+        : patch(bench, commit.tree, commitIn(remains, parents[0])?.tree, "", losses, sensible);
     if (!tree) losses.push(`commit ${oid}`);
     const isSame = tree === commit.tree && parents.join() === commit.parents.join();
     const trailers = { ...commit.trailers };
-    for (const [key, value] of Object.entries(trailers)) trailers[key] = renamed.get(value) ?? value;
-    last = isSame ? oid : tree ? writeCommit(remains, { ...commit, tree, parents, trailers }) : parents[0];
+    for (const [key, value] of Object.entries(trailers))
+      trailers[key] = renamed.get(value) ?? value;
+    last = isSame
+      ? oid
+      : tree
+        ? writeCommit(remains, { ...commit, tree, parents, trailers })
+        : parents[0];
     renamed.set(oid, last);
   }
   return last;
 }
 
-function patch(bench: Bench, tree: Oid, before: Oid | undefined, path: string, losses: string[], sensible: Set<Oid>): Oid | undefined {
+function patch(
+  bench: Bench,
+  tree: Oid,
+  before: Oid | undefined,
+  path: string,
+  losses: string[],
+  sensible: Set<Oid>,
+): Oid | undefined {
   const { remains } = bench;
   if (sensible.has(tree)) return tree;
   const entries = entriesOf(remains, tree);
@@ -92,7 +133,8 @@ function patch(bench: Bench, tree: Oid, before: Oid | undefined, path: string, l
   const kept = entries.flatMap((entry) => {
     const old = former.find(({ name, mode }) => name === entry.name && mode === entry.mode)?.oid;
     let oid: Oid | undefined = entry.oid;
-    if (entry.mode === FOLDER) oid = patch(bench, oid, old, `${path}${entry.name}/`, losses, sensible);
+    if (entry.mode === FOLDER)
+      oid = patch(bench, oid, old, `${path}${entry.name}/`, losses, sensible);
     else if (sensible.has(oid) || isReadable(remains, path + entry.name, oid)) sensible.add(oid);
     else {
       losses.push(`${old ? "a version of " : ""}${path}${entry.name}`);
@@ -118,7 +160,8 @@ function entriesOf(remains: Remains, tree: Oid | undefined): TreeEntry[] | undef
 function historyOf(remains: Remains, head: Oid, instead: (missing: Oid) => Oid | undefined) {
   const history: { oid: Oid; commit: Commit; parents: Oid[] }[] = [];
   const seen = new Set<Oid>();
-  const present = (oids: readonly Oid[]) => oids.flatMap((oid) => (commitIn(remains, oid) ? oid : (instead(oid) ?? [])));
+  const present = (oids: readonly Oid[]) =>
+    oids.flatMap((oid) => (commitIn(remains, oid) ? oid : (instead(oid) ?? [])));
   const stack: (Oid | (typeof history)[number])[] = present([head]);
   for (let top = stack.pop(); top; top = stack.pop()) {
     if (typeof top !== "string") history.push(top);

@@ -29,21 +29,36 @@ export interface Bench {
 const ORDERS_TRIED = 500;
 
 /** The session's new head, if anything is left of it. */
-export function mendSession(bench: Bench, id: string, head: Oid, losses: string[]): Oid | undefined {
+export function mendSession(
+  bench: Bench,
+  id: string,
+  head: Oid,
+  losses: string[],
+): Oid | undefined {
   const { remains, wholeness, strays } = bench;
   const { steps, lines } = gatherRelics(remains, strays, id, head);
   const states = steps.flatMap(({ state }) => state ?? []);
   if (states.length === 0 && lines.size === 0) return undefined;
   // With all objects there, the fault is in what they say, and no commit can be taken on trust.
   const trusts = !wholeness.of(head);
-  const identity = states.find((state) => state.id === id) ?? standIn(bench, id, states.at(-1), steps[0], losses);
+  const identity =
+    states.find((state) => state.id === id) ?? standIn(bench, id, states.at(-1), steps[0], losses);
   const start = states[0] ?? identity;
-  let tip: Tip = { commit: undefined, tree: undefined, state: { ...start, progress: noProgress(start.created_at, 0) } };
+  let tip: Tip = {
+    commit: undefined,
+    tree: undefined,
+    state: { ...start, progress: noProgress(start.created_at, 0) },
+  };
 
   for (const step of steps) {
     const { oid, commit } = step;
     const kept = (): Tip | undefined => {
-      const state = trusts && commit && commit.parents[0] === tip.commit && wholeness.of(commit.tree) && stateAt(remains, oid);
+      const state =
+        trusts &&
+        commit &&
+        commit.parents[0] === tip.commit &&
+        wholeness.of(commit.tree) &&
+        stateAt(remains, oid);
       return state ? { commit: oid, tree: commit.tree, state } : undefined;
     };
     const next = kept();
@@ -52,14 +67,33 @@ export function mendSession(bench: Bench, id: string, head: Oid, losses: string[
       continue;
     }
     const line = lines.get(step.seq);
-    const at = step.state?.progress.updated_at ?? (commit ? new Date(commit.time).toISOString() : tip.state.progress.updated_at);
-    const isTurn = commit ? "Settlement" in commit.trailers : line ? eventOf(line)?.type === "turn_settled" : (step.state?.progress.turns ?? 0) > tip.state.progress.turns;
-    const entries = entriesOf(remains, lines, { first: tip.state.progress.next_seq, last: step.seq, isTurn, at }, losses);
-    const isOwn = !identity.forked_from || step.seq > identity.forked_from.seq || step === steps.at(-1);
+    const at =
+      step.state?.progress.updated_at ??
+      (commit ? new Date(commit.time).toISOString() : tip.state.progress.updated_at);
+    const isTurn = commit
+      ? "Settlement" in commit.trailers
+      : line
+        ? eventOf(line)?.type === "turn_settled"
+        : (step.state?.progress.turns ?? 0) > tip.state.progress.turns;
+    const entries = entriesOf(
+      remains,
+      lines,
+      { first: tip.state.progress.next_seq, last: step.seq, isTurn, at },
+      losses,
+    );
+    const isOwn =
+      !identity.forked_from || step.seq > identity.forked_from.seq || step === steps.at(-1);
     const revise = (state: SessionState) =>
       step.state && (step.state.id === id || step !== steps.at(-1))
         ? withProgress(step.state, { chunks: state.progress.chunks, next_seq: step.seq + 1 })
-        : guessState(remains, step, withProgress(isOwn && state.id !== id ? { ...identity, progress: state.progress } : state, { next_seq: step.seq + 1 }));
+        : guessState(
+            remains,
+            step,
+            withProgress(
+              isOwn && state.id !== id ? { ...identity, progress: state.progress } : state,
+              { next_seq: step.seq + 1 },
+            ),
+          );
     const made = commitEntries(remains, tip, entries, { subject: commit?.subject, revise });
     wholeness.reconsider();
     tip = kept() ?? made;
@@ -67,7 +101,9 @@ export function mendSession(bench: Bench, id: string, head: Oid, losses: string[
   if (tip.commit === head || commitIn(remains, head)) return tip.commit;
   losses.push(`anything after seq ${tip.state.progress.next_seq - 1}`);
   const { next_seq, updated_at } = tip.state.progress;
-  return append(remains, tip, [marker(remains, next_seq, updated_at, "Anything that came next was")]);
+  return append(remains, tip, [
+    marker(remains, next_seq, updated_at, "Anything that came next was"),
+  ]);
 }
 
 /** Settles a turn in progress that cannot go on, with what is left of it. */
@@ -86,7 +122,10 @@ export function mendPending(remains: Remains, id: string, losses: string[]): voi
     losses.push("a turn in progress");
     entries.push(marker(remains, first, at, "A turn in progress was"));
   } else entries.push(settlement(remains, entries, last + 1, at));
-  remains.refs.set(SESSION_REFS + id, append(remains, { commit: head, tree: commitIn(remains, head)?.tree, state }, entries));
+  remains.refs.set(
+    SESSION_REFS + id,
+    append(remains, { commit: head, tree: commitIn(remains, head)?.tree, state }, entries),
+  );
 }
 
 function append(remains: Remains, tip: Tip, entries: Entry[]): Oid {
@@ -107,9 +146,21 @@ function guessState(remains: Remains, { commit }: Step, state: SessionState): Se
 }
 
 /** For a session of which no state is left. It joins no project that it may not have been in. */
-function standIn({ home }: Bench, id: string, origin: SessionState | undefined, first: Step | undefined, losses: string[]): SessionState {
+function standIn(
+  { home }: Bench,
+  id: string,
+  origin: SessionState | undefined,
+  first: Step | undefined,
+  losses: string[],
+): SessionState {
   losses.push(origin ? "its label and handle" : "its label, handle, settings and project");
-  const names = { id, handle: `recovered-${id.slice(-8).toLowerCase()}`, label: "Recovered session", named: false, key: null };
+  const names = {
+    id,
+    handle: `recovered-${id.slice(-8).toLowerCase()}`,
+    label: "Recovered session",
+    named: false,
+    key: null,
+  };
   if (origin) return { ...origin, ...names };
   const at = new Date(first?.commit?.time ?? 0).toISOString();
   const project = idFrom("projects", home);

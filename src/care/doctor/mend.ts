@@ -22,10 +22,15 @@ export function mend(remains: Remains, home: string, problems: Problem[]): Remed
   editTree(remains, undefined, []);
   const wholeness = new Wholeness(remains);
   const bench = { remains, wholeness, home, strays: new Strays(remains, wholeness) };
-  const names = new Set(problems.map(({ subject }) => subject).filter((name) => name.startsWith("refs/")));
+  const names = new Set(
+    problems.map(({ subject }) => subject).filter((name) => name.startsWith("refs/")),
+  );
   const before = new Map(refs);
   const isSound = (name: string, oid: Oid) => wholeness.of(oid) && !nonsenseIn(remains, name, oid);
-  const hurt = () => [...refs].filter(([name, oid]) => names.has(name) && !name.startsWith(PENDING_REFS) && !isSound(name, oid));
+  const hurt = () =>
+    [...refs].filter(
+      ([name, oid]) => names.has(name) && !name.startsWith(PENDING_REFS) && !isSound(name, oid),
+    );
 
   // What one session yields may complete another that shares its commits.
   for (const [name, oid] of hurt()) {
@@ -37,7 +42,9 @@ export function mend(remains: Remains, home: string, problems: Problem[]): Remed
   const losses = new Map<string, string[]>();
   const lossesOf = (name: string) => losses.get(name) ?? losses.set(name, []).get(name) ?? [];
   for (const [name, oid] of hurt()) {
-    const mended = name.startsWith(SESSION_REFS) ? mendSession(bench, basename(name), oid, lossesOf(name)) : mendBranch(bench, name, oid, lossesOf(name));
+    const mended = name.startsWith(SESSION_REFS)
+      ? mendSession(bench, basename(name), oid, lossesOf(name))
+      : mendBranch(bench, name, oid, lossesOf(name));
     wholeness.reconsider();
     if (mended && isSound(name, mended)) refs.set(name, mended);
     else if (name === COUNTER_REF) restoreCounter(remains);
@@ -52,7 +59,11 @@ export function mend(remains: Remains, home: string, problems: Problem[]): Remed
   }
   return [...names].map((ref) => ({
     ref,
-    outcome: !refs.has(ref) ? "dropped" : refs.get(ref) === before.get(ref) ? "restored" : "rewritten",
+    outcome: !refs.has(ref)
+      ? "dropped"
+      : refs.get(ref) === before.get(ref)
+        ? "restored"
+        : "rewritten",
     losses: refs.has(ref) ? [...new Set(losses.get(ref))] : ["all of it"],
   }));
 }

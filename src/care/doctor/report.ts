@@ -8,7 +8,17 @@ export interface DoctorOptions extends StockOptions {
 }
 
 export interface Problem {
-  area: "objects" | "journal" | "refs" | "repository" | "session" | "memory" | "state" | "thread" | "checkpoints" | "local";
+  area:
+    | "objects"
+    | "journal"
+    | "refs"
+    | "repository"
+    | "session"
+    | "memory"
+    | "state"
+    | "thread"
+    | "checkpoints"
+    | "local";
   /** A path in `store.git`, or the name of a ref. */
   subject: string;
   message: string;

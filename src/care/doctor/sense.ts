@@ -12,12 +12,12 @@ import { treeOf } from "../../store/branch.ts";
 import { checkFormat, META_REF } from "../../store/format.ts";
 import { parseStored } from "../../store/objects/json.ts";
 import { damaged, type Oid } from "../../store/objects/object.ts";
-import { walkFiles } from "../../store/objects/tree.ts";
+import { readTree, walkFiles } from "../../store/objects/tree.ts";
 import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
 import { areaOf, type Problem } from "./report.ts";
 import { pendingChain } from "./session-relics.ts";
 import { latestState, readableLine } from "./strays.ts";
-import type { Wholeness } from "./wholeness.ts";
+import { commitIn, type Wholeness } from "./wholeness.ts";
 
 /** What is wrong with a ref whose objects are all there, if anything. */
 export function nonsenseIn(remains: Remains, name: string, oid: Oid): string | undefined {
@@ -26,9 +26,11 @@ export function nonsenseIn(remains: Remains, name: string, oid: Oid): string | u
     if (name === META_REF) checkFormat(remains, oid);
     else if (name.startsWith(PENDING_REFS)) checkPending(remains, basename(name), oid);
     else if (area === "session") checkSession(remains, basename(name), oid);
-    else if (area === "memory") Array.from(everyNoteIn(remains, treeOf(remains, oid)), ({ id }) => id);
+    else if (area === "memory")
+      Array.from(everyNoteIn(remains, treeOf(remains, oid)), ({ id }) => id);
     else if (area === "checkpoints") treeOf(remains, oid);
-    else if (area === "local" && remains.typeOf(oid) === "blob") parseStored(remains.read(oid).data);
+    else if (area === "local" && remains.typeOf(oid) === "blob")
+      parseStored(remains.read(oid).data);
     else if (area === "state" || area === "thread") {
       for (const [path, blob] of walkFiles(remains, treeOf(remains, oid)))
         if (path.endsWith(".json")) parseStored(remains.read(blob).data);
@@ -43,17 +45,24 @@ export function nonsenseIn(remains: Remains, name: string, oid: Oid): string | u
 
 function checkSession(remains: Remains, id: string, head: Oid): void {
   // The counter is checked on its own, and its loss hurts no session.
-  const transcript = transcriptAt({ read: (oid) => remains.read(oid), ref: () => undefined }, id, head, undefined);
+  const transcript = transcriptAt(
+    { read: (oid) => remains.read(oid), ref: () => undefined },
+    id,
+    head,
+    undefined,
+  );
   const turns = new Set<number>();
   for (const { seq, isTurn } of nodesOf(remains, head)) if (isTurn) turns.add(seq);
   let last = 0;
   for (const event of chunksOf(remains, transcript.tip).from(1)) {
     if (!(event.seq > last)) throw damaged(`seq ${event.seq} follows seq ${last}`);
     last = withPayloads(remains, event).seq;
-    if (event.type === "turn_settled" && !turns.delete(last)) throw damaged(`the turn at seq ${last} has no commit`);
+    if (event.type === "turn_settled" && !turns.delete(last))
+      throw damaged(`the turn at seq ${last} has no commit`);
   }
   if (turns.size > 0) throw damaged(`no turn settles at seq ${[...turns].join(", ")}`);
-  if (last >= transcript.state.progress.next_seq) throw damaged(`its log goes on to seq ${last}, past its state`);
+  if (last >= transcript.state.progress.next_seq)
+    throw damaged(`its log goes on to seq ${last}, past its state`);
   transcript.context();
 }
 
@@ -64,23 +73,40 @@ function checkPending(remains: Remains, id: string, oid: Oid): void {
 }
 
 /** The problem `message` of the ref `name`, with the session that it belongs to. */
-export function problemOf(remains: Remains, wholeness: Wholeness, name: string, message: string): Problem {
+export function problemOf(
+  remains: Remains,
+  wholeness: Wholeness,
+  name: string,
+  message: string,
+): Problem {
   const problem = { area: areaOf(name), subject: name, message };
   const id = /\/(ses_\w+)$/.exec(name)?.[1];
   if (!id) return problem;
   const head = remains.ref(SESSION_REFS + id);
   const state = latestState(remains, head);
-  const label = state ? (unlessDamaged(() => readCard(remains, state).label?.text) ?? state.label) : null;
+  const label = state
+    ? (unlessDamaged(() => readCard(remains, state).label?.text) ?? state.label)
+    : null;
   const seqs = name.startsWith(SESSION_REFS) ? hurtSeqs(remains, wholeness, head) : [];
   return { ...problem, session: { id, label, seqs } };
 }
 
-function hurtSeqs(remains: Remains, wholeness: Wholeness, head: Oid | undefined): [number, number][] {
+function hurtSeqs(
+  remains: Remains,
+  wholeness: Wholeness,
+  head: Oid | undefined,
+): [number, number][] {
   const ranges: [number, number][] = [];
   let before = 0;
-  for (const [position, [, { tree, parents, trailers }]] of [...readableLine(remains, head)].reverse().entries()) {
+  for (const [position, [, { tree, parents, trailers }]] of [...readableLine(remains, head)]
+    .reverse()
+    .entries()) {
     const seq = Number(trailers.Seq);
-    if (seq > before && (!wholeness.of(tree) || (position === 0 && parents.length > 0))) {
+    if (
+      seq > before &&
+      (addsHole(remains, wholeness, tree, commitIn(remains, parents[0])?.tree) ||
+        (position === 0 && parents.length > 0))
+    ) {
       const last = ranges.at(-1);
       if (last?.[1] === before) last[1] = seq;
       else ranges.push([before + 1, seq]);
@@ -88,4 +114,19 @@ function hurtSeqs(remains: Remains, wholeness: Wholeness, head: Oid | undefined)
     before = seq;
   }
   return ranges;
+}
+
+/** Whether `oid` lacks something that its version `before` did not have too. */
+function addsHole(
+  remains: Remains,
+  wholeness: Wholeness,
+  oid: Oid,
+  before: Oid | undefined,
+): boolean {
+  if (oid === before || wholeness.of(oid)) return false;
+  const [entries, former] = [oid, before].map((tree) =>
+    unlessDamaged(() => readTree(remains, tree)),
+  );
+  const was = (name: string) => former?.find((entry) => entry.name === name)?.oid;
+  return entries?.some(({ name, oid }) => addsHole(remains, wholeness, oid, was(name))) ?? true;
 }

@@ -53,7 +53,11 @@ export class Strays {
   /** The blobs that are a `session.json`, a chunk of a log, or the counter. */
   get blobs(): { states: SessionState[]; chunks: Oid[]; counters: Oid[] } {
     if (this.#sorted) return this.#sorted;
-    const sorted = (this.#sorted = { states: [] as SessionState[], chunks: [] as Oid[], counters: [] as Oid[] });
+    const sorted = (this.#sorted = {
+      states: [] as SessionState[],
+      chunks: [] as Oid[],
+      counters: [] as Oid[],
+    });
     for (const oid of this.ofType("blob")) {
       const { data } = this.#remains.read(oid);
       const start = data.toString("latin1", 0, 16);

@@ -35,12 +35,18 @@ export class Wholeness {
     for (let top = stack.at(-1); top; top = stack.at(-1)) {
       const { oid, links } = top;
       if (known.has(oid)) stack.pop();
-      else if (links) this.#note(oid, links.every((link) => known.get(link)));
+      else if (links)
+        this.#note(
+          oid,
+          links.every((link) => known.get(link)),
+        );
       else {
         const type = this.#remains.typeOf(oid);
-        const found = type === "blob" ? [] : type && unlessDamaged(() => linksOf(this.#remains.read(oid)));
+        const found =
+          type === "blob" ? [] : type && unlessDamaged(() => linksOf(this.#remains.read(oid)));
         if (!found) this.#note(oid, false);
-        else for (const link of (top.links = found)) if (!known.has(link)) stack.push({ oid: link });
+        else
+          for (const link of (top.links = found)) if (!known.has(link)) stack.push({ oid: link });
       }
     }
     return known.get(start) === true;

@@ -4,6 +4,11 @@ export const doctorCommand: Command = {
   name: "doctor",
   summary: "Check the store for damage, and mend it on request",
   flags: ["repair", "from", "full"],
-  examples: ["doctor", "doctor --full", "doctor --repair", "doctor --repair --from last-week.bundle"],
+  examples: [
+    "doctor",
+    "doctor --full",
+    "doctor --repair",
+    "doctor --repair --from last-week.bundle",
+  ],
   run: async (cli) => (await import("../doctoring.ts")).showDoctor(cli),
 };

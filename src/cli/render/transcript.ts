@@ -49,7 +49,8 @@ export function* transcriptLines(
     else if (event.type === "goal_changed")
       yield style.yellow(printable(describeGoalChange(event)));
     else if (event.type === "compaction") yield aside("The context was compacted.");
-    else if (event.type === "injected" && event.kind === DAMAGE_KIND) yield aside("Something here was lost to damage in the store.");
+    else if (event.type === "injected" && event.kind === DAMAGE_KIND)
+      yield aside("Something here was lost to damage in the store.");
     else if (event.type === "injected") yield aside(`Context was added: ${event.kind}.`);
     else if (event.type === "settings_changed") yield aside(describeSettings(event.settings));
     else if (event.type === "rewind" || event.type === "redo")

@@ -38,7 +38,8 @@ class CheckedObjects extends Map<Oid, GitObject> {
   #filler: Buffer | undefined;
 
   override get(oid: Oid): GitObject {
-    const standIn = () => this.fragments.get(oid) ?? (this.#filler ??= Buffer.alloc(LONGEST_PART, "\n"));
+    const standIn = () =>
+      this.fragments.get(oid) ?? (this.#filler ??= Buffer.alloc(LONGEST_PART, "\n"));
     return super.get(oid) ?? { type: "blob", data: standIn() };
   }
 
@@ -84,7 +85,14 @@ export function salvageJournal(file: Buffer): SalvagedJournal {
     replayRecord(record, changes);
     [offset, previous] = [offset + record.length, record.readUInt32BE(8)];
   }
-  return { objects: new Map(objects), fragments: objects.fragments, refs: changes.refs, faults, lostRecords, torn };
+  return {
+    objects: new Map(objects),
+    fragments: objects.fragments,
+    refs: changes.refs,
+    faults,
+    lostRecords,
+    torn,
+  };
 }
 
 /** Every record starts with the generation, and says by its checksum where it belongs. */
@@ -93,7 +101,10 @@ function generationOf(file: Buffer): Buffer {
     const length = file.readUInt32BE(at + 12);
     // Inside other records, few numbers are followed by a frame of the same generation or by zeros.
     if (length < FRAME_BYTES || at + length > file.length) continue;
-    const [generation, after] = [file.subarray(at, at + 8), file.subarray(at + length).subarray(0, 8)];
+    const [generation, after] = [
+      file.subarray(at, at + 8),
+      file.subarray(at + length).subarray(0, 8),
+    ];
     const isLikely = after.equals(generation) || after.every((byte) => byte === 0);
     if (isLikely && intactRecord(file.subarray(at), at, generation)) return generation;
   }

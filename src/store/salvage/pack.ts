@@ -19,7 +19,9 @@ const CACHE_BYTES = 32 << 20;
 const LONGEST_CHAIN = 4095;
 
 /** The value of `read`, or what was wrong with the bytes that it read. */
-export function orFault<T>(read: () => T): { value: T; fault?: undefined } | { value?: undefined; fault: string } {
+export function orFault<T>(
+  read: () => T,
+): { value: T; fault?: undefined } | { value?: undefined; fault: string } {
   try {
     return { value: read() };
   } catch (error) {
@@ -104,7 +106,8 @@ export class SalvagedPack {
     let object: GitObject;
     if (header.kind === "whole") object = { type: header.type, data };
     else {
-      const at = header.kind === "id-delta" ? this.offsets.get(header.base) : offset - header.distance;
+      const at =
+        header.kind === "id-delta" ? this.offsets.get(header.base) : offset - header.distance;
       if (at === undefined || at < FIRST_ENTRY || depth > LONGEST_CHAIN)
         throw new RangeError("a delta has no base");
       const base = this.#objectAt(at, depth + 1);

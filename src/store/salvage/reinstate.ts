@@ -22,7 +22,9 @@ const CONFIG_LINE = /^\s*(\[[\w.-]+( ".*")?\]|[a-z][a-z\d-]*(\s*=.*)?)?\s*([#;].
 
 /** What is wrong with `HEAD` and `config`, without which stock git sees no repository. */
 export function frameFaults(disk: Disk, { gitDir }: Layout): Map<string, string> {
-  const [head, config] = ["HEAD", "config"].map((name) => readFile(disk, join(gitDir, name))?.toString());
+  const [head, config] = ["HEAD", "config"].map((name) =>
+    readFile(disk, join(gitDir, name))?.toString(),
+  );
   const faults = new Map<string, string>();
   if (head?.trimEnd() !== `ref: ${META_REF}`)
     faults.set("HEAD", head === undefined ? "it is missing" : "it does not name the meta branch");
@@ -42,7 +44,13 @@ export function frameFaults(disk: Disk, { gitDir }: Layout): Map<string, string>
  * at once by a new journal, and only then removes anything. So if it is killed, nothing is lost
  * and the next run finds what is left to do. It returns the paths of the copies.
  */
-export async function reinstate(disk: Disk, layout: Layout, stock: Stock, remains: Remains, salvagedUnindexed: readonly string[]): Promise<string[]> {
+export async function reinstate(
+  disk: Disk,
+  layout: Layout,
+  stock: Stock,
+  remains: Remains,
+  salvagedUnindexed: readonly string[],
+): Promise<string[]> {
   const { gitDir, objects } = layout;
   const badPacks = [...stock.packs.values()].flatMap(({ path, fault }) => (fault ? [path] : []));
   const retired = [...badPacks, ...salvagedUnindexed];
@@ -56,9 +64,20 @@ export async function reinstate(disk: Disk, layout: Layout, stock: Stock, remain
   ].flatMap((path) => setAside(disk, layout, basename(path), readFile(disk, path)));
 
   const moved = new Map<string, Oid | null>();
-  for (const name of new Set([...remains.found.keys(), ...remains.refs.keys(), ...remains.refFiles.garbled.keys(), ...(remains.journal?.refs.keys() ?? [])])) {
+  for (const name of new Set([
+    ...remains.found.keys(),
+    ...remains.refs.keys(),
+    ...remains.refFiles.garbled.keys(),
+    ...(remains.journal?.refs.keys() ?? []),
+  ])) {
     const oid = remains.refs.get(name);
-    if (!oid || oid !== remains.refFiles.values.get(name) || remains.refFiles.faults.has(name) || remains.journal?.refs.has(name)) moved.set(name, oid ?? null);
+    if (
+      !oid ||
+      oid !== remains.refFiles.values.get(name) ||
+      remains.refFiles.faults.has(name) ||
+      remains.journal?.refs.has(name)
+    )
+      moved.set(name, oid ?? null);
   }
   const former = [...remains.found].filter(([name, oid]) => remains.refs.get(name) !== oid);
   if (former.length > 0) {
@@ -75,23 +94,46 @@ export async function reinstate(disk: Disk, layout: Layout, stock: Stock, remain
 
   Journal.start(disk, layout.journal, { objects: new Map(), refs: moved });
   replaceFile(disk, join(gitDir, "packed-refs"), new PackedRefs().edit(remains.refs));
-  const loose = new RefFiles(disk, gitDir).looseNames("refs/").filter((name) => remains.found.has(name) || moved.has(name));
-  removeDurably(disk, loose.map((name) => join(gitDir, name)));
+  const loose = new RefFiles(disk, gitDir)
+    .looseNames("refs/")
+    .filter((name) => remains.found.has(name) || moved.has(name));
+  removeDurably(
+    disk,
+    loose.map((name) => join(gitDir, name)),
+  );
   Journal.start(disk, layout.journal);
 
   // Git's own caches would go on naming what is no longer there.
-  const caches = [folder, join(objects, "info"), join(objects, "info", "commit-graphs")].flatMap((place) =>
-    listFolder(disk, place).flatMap(({ name, isFolder }) => (!isFolder && /^(multi-pack-index|commit-graph|graph-)/.test(name) ? [join(place, name)] : [])),
+  const caches = [folder, join(objects, "info"), join(objects, "info", "commit-graphs")].flatMap(
+    (place) =>
+      listFolder(disk, place).flatMap(({ name, isFolder }) =>
+        !isFolder && /^(multi-pack-index|commit-graph|graph-)/.test(name)
+          ? [join(place, name)]
+          : [],
+      ),
   );
   // A pack that was restored in full has its old name again.
-  const gone = retired.filter((path) => !written.has(path)).flatMap((path) => PACK_ENDINGS.map((ending) => `${path}.${ending}`));
-  removeDurably(disk, [...caches, ...gone, ...retired.map((path) => `${path}.keep`), ...stock.badLoose, ...frame]);
+  const gone = retired
+    .filter((path) => !written.has(path))
+    .flatMap((path) => PACK_ENDINGS.map((ending) => `${path}.${ending}`));
+  removeDurably(disk, [
+    ...caches,
+    ...gone,
+    ...retired.map((path) => `${path}.keep`),
+    ...stock.badLoose,
+    ...frame,
+  ]);
   prepareRepository(disk, layout);
   return kept;
 }
 
 /** Named by its content, so that a second run makes no second copy. */
-function setAside(disk: Disk, { gitDir }: Layout, name: string, bytes: Buffer | undefined): string[] {
+function setAside(
+  disk: Disk,
+  { gitDir }: Layout,
+  name: string,
+  bytes: Buffer | undefined,
+): string[] {
   if (!bytes) return [];
   const path = join(gitDir, "reverie", "damaged", `${hash("sha1", bytes).slice(0, 8)}-${name}`);
   ensureFolder(disk, dirname(path));
@@ -109,7 +151,8 @@ function unpacked(stock: Stock, remains: Remains): Set<Oid> {
     if (type && type !== "blob") for (const link of linksOf(remains.read(oid))) wanted.add(link);
   }
   // A writer may be about to point a ref at something that it packed.
-  for (const { salvaged } of stock.packs.values()) for (const oid of salvaged?.offsets.keys() ?? []) wanted.add(oid);
+  for (const { salvaged } of stock.packs.values())
+    for (const oid of salvaged?.offsets.keys() ?? []) wanted.add(oid);
   return new Set([...wanted].filter((oid) => !filed.has(oid) && remains.typeOf(oid)));
 }
 

@@ -5,7 +5,14 @@ import type { RefReader } from "../draft.ts";
 import { HEADER_BYTES } from "../journal/record.ts";
 import type { Layout } from "../layout.ts";
 import { joinParts } from "../objects/join-parts.ts";
-import { hashObject, type GitObject, type ObjectReader, type ObjectType, type ObjectWriter, type Oid } from "../objects/object.ts";
+import {
+  hashObject,
+  type GitObject,
+  type ObjectReader,
+  type ObjectType,
+  type ObjectWriter,
+  type Oid,
+} from "../objects/object.ts";
 import { ObjectFiles } from "../packs/object-files.ts";
 import { salvageJournal, type SalvagedJournal } from "./journal.ts";
 import type { SalvagedPack } from "./pack.ts";
@@ -84,7 +91,8 @@ export class Remains implements RefReader, ObjectWriter {
   read(oid: Oid): GitObject {
     let object = this.#written.get(oid) ?? this.journal?.objects.get(oid);
     for (const pack of this.#salvaged) object ??= pack.read(oid);
-    if (!this.types.has(oid)) for (const donor of this.donors) object ??= unlessDamaged(() => donor.read(oid));
+    if (!this.types.has(oid))
+      for (const donor of this.donors) object ??= unlessDamaged(() => donor.read(oid));
     return object ?? this.#files.read(oid);
   }
 
@@ -97,7 +105,10 @@ export class Remains implements RefReader, ObjectWriter {
   asOpened(): TypedReader {
     const read = (oid: Oid) => this.journal?.objects.get(oid) ?? this.#files.read(oid);
     const isSalvaged = (oid: Oid) => this.#salvaged.some(({ offsets }) => offsets.has(oid));
-    return { read, typeOf: (oid) => (isSalvaged(oid) ? unlessDamaged(() => read(oid).type) : this.typeOf(oid)) };
+    return {
+      read,
+      typeOf: (oid) => (isSalvaged(oid) ? unlessDamaged(() => read(oid).type) : this.typeOf(oid)),
+    };
   }
 
   write(type: ObjectType, parts: Buffer | Buffer[]): Oid {

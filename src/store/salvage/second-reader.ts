@@ -1,5 +1,6 @@
 /** Has isomorphic-git read a pack from its real files, with none of reverie's code between. */
 
+// eslint-disable-next-line no-restricted-imports -- Sharing nothing with our reader is the point.
 import { promises } from "node:fs";
 import { basename, dirname } from "node:path";
 import git from "isomorphic-git";
@@ -21,11 +22,15 @@ export async function secondOpinion(
   // It is shown no other pack and no loose object, either of which could answer instead.
   const readdir = (asked: string) =>
     Promise.resolve(basename(asked) === "pack" ? [`${basename(path)}.idx`] : []);
-  const repository = { fs: { promises: { ...promises, readdir } }, gitdir: dirname(dirname(folder)) };
+  const repository = {
+    fs: { promises: { ...promises, readdir } },
+    gitdir: dirname(dirname(folder)),
+  };
   let [cache, bytes] = [{}, 0];
   for (const oid of oids) {
     signal?.throwIfAborted();
     try {
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- Only it gives any type unparsed.
       const read = await git.readObject({ ...repository, cache, oid, format: "content" });
       const data = Buffer.from(read.object as Uint8Array);
       if (hashObject({ type: read.type as ObjectType, data }) !== oid)

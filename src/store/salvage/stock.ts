@@ -52,11 +52,14 @@ export class Stock {
   async refresh(): Promise<void> {
     const folder = join(this.#folder, "pack");
     const names = new Set(listFolder(this.#disk, folder).map(({ name }) => name));
-    const paths = [...names].filter((name) => name.endsWith(".pack")).map((name) => join(folder, name.slice(0, -5)));
+    const paths = [...names]
+      .filter((name) => name.endsWith(".pack"))
+      .map((name) => join(folder, name.slice(0, -5)));
     const indexed = paths.filter((path) => names.has(`${basename(path)}.idx`));
     this.unindexed = paths.filter((path) => !indexed.includes(path));
     // A faulty one is looked at again, since another repair may have replaced it.
-    for (const [path, { fault }] of this.packs) if (fault ?? !indexed.includes(path)) this.packs.delete(path);
+    for (const [path, { fault }] of this.packs)
+      if (fault ?? !indexed.includes(path)) this.packs.delete(path);
     for (const [done, path] of indexed.entries()) {
       this.#options.onProgress?.({ done, total: indexed.length });
       try {
@@ -90,13 +93,15 @@ export class Stock {
         pack.close();
       }
       const step = this.#options.full ? 1 : Math.ceil(entries.length / SAMPLE_PER_PACK);
-      if (pack.size <= LARGEST_SECOND_READ) sample = [...objects.keys()].filter((_, row) => row % step === 0);
+      if (pack.size <= LARGEST_SECOND_READ)
+        sample = [...objects.keys()].filter((_, row) => row % step === 0);
       fault ??= await secondOpinion(path, sample, this.#options.signal);
     }
     if (!fault) return { path, objects, readTwice: sample.length };
 
     const bytes = readFile(disk, `${path}.pack`);
-    if (!bytes || !disk.stat(`${path}.idx`)) throw Object.assign(new Error(`${path} has gone`), { code: "ENOENT" });
+    if (!bytes || !disk.stat(`${path}.idx`))
+      throw Object.assign(new Error(`${path} has gone`), { code: "ENOENT" });
     const salvaged = new SalvagedPack(bytes, entries);
     fault += `; ${salvaged.offsets.size}${entries ? ` of ${entries.length}` : ""} objects can be read`;
     return { path, objects: new Map(), readTwice: 0, fault, salvaged };

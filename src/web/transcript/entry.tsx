@@ -77,7 +77,11 @@ function bodyOf({ id: session, parent }: SessionSummary, entry: Entry): Componen
     case "turn_continued":
       return folded("A turn toward the goal");
     case "injected":
-      return folded(event.kind === "damage" ? "Lost to damage in the store" : `Given to the model: ${event.kind}`);
+      return folded(
+        event.kind === "damage"
+          ? "Lost to damage in the store"
+          : `Given to the model: ${event.kind}`,
+      );
     case "delivered":
       return folded(`Message from ${event.from?.handle ?? "the shell"}`);
     case "compaction": {

@@ -82,13 +82,20 @@ async function subagents(site: Site, index: SessionIndex, most: number): Promise
     source === "subagent" &&
     parent !== null &&
     !removed &&
-    passOverDamage(store.warn, `Session ${id}`, () => readTranscript(store, id).state.imported_from === undefined) === true;
+    passOverDamage(
+      store.warn,
+      `Session ${id}`,
+      () => readTranscript(store, id).state.imported_from === undefined,
+    ) === true;
   const listings = await index.recent(site.family(), isSubagent, most);
   const driven = await drivenSessions(store);
-  return listings.flatMap(({ summary: { id, handle, parent, label, updated_at: at } }) => passOverDamage(store.warn, `Session ${id}`, (): Activity => {
-    const transcript = readTranscript(store, id);
-    const last = transcript.pending ? undefined : transcript.turns({ limit: 1 }).items[0];
-    const outcome = driven.includes(id) ? "running" : (last?.settlement ?? "interrupted");
-    return { kind: "subagent", id, outcome, at, summary: label, handle, parent };
-  }) ?? []);
+  return listings.flatMap(
+    ({ summary: { id, handle, parent, label, updated_at: at } }) =>
+      passOverDamage(store.warn, `Session ${id}`, (): Activity => {
+        const transcript = readTranscript(store, id);
+        const last = transcript.pending ? undefined : transcript.turns({ limit: 1 }).items[0];
+        const outcome = driven.includes(id) ? "running" : (last?.settlement ?? "interrupted");
+        return { kind: "subagent", id, outcome, at, summary: label, handle, parent };
+      }) ?? [],
+  );
 }
