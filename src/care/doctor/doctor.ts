@@ -40,7 +40,11 @@ export async function runDoctor(
     const { problems: remaining } = await diagnose(patient);
     return { ok: remaining.length === 0, checked, problems, notes, repair: { ...done, remaining } };
   } catch (error) {
-    throw explainSystemError(error, layout.gitDir);
+    if (!options.signal?.aborted) throw explainSystemError(error, layout.gitDir);
+    throw new ReverieError("INTERRUPTED", "The doctor was stopped.", {
+      hint: "Nothing is lost. Run it again to finish.",
+      cause: error,
+    });
   }
 }
 
