@@ -1,4 +1,5 @@
 import { encodeNote, newNote, pathOf } from "../../src/memory/note.ts";
+import { takeIn } from "../../src/sync/merge/take-in.ts";
 import {
   AUTOMATIC,
   contents,
@@ -34,7 +35,10 @@ test("nothing leaves but the project's sessions, tasks, and present notes and sk
     remote,
   } = await team(1);
   await me.memory.add("plum user note", { type: "user" });
-  await me.memory.forget((await me.memory.add("plum forgotten")).id);
+  const { id } = await me.memory.add("plum forgotten");
+  // As when the first push is declined.
+  await takeIn(me.holdings, { projects: [me.project()] }, new Map());
+  await me.memory.forget(id);
   await me.world.open("other").memory.add("plum other project");
   const user = (content) => remember(content, { type: "user" });
   await me.dream([

@@ -33,8 +33,8 @@ export async function takeIn(
   return withSessions(report, await takeInSessions(holdings, limit, theirs));
 }
 
-/** Puts the projects' names, remotes and links on their state branches, which a copy of those needs. */
-export async function recordProjects({ store }: Pick<Holdings, "store">): Promise<void> {
+/** Puts the projects' names, remotes and links on their state branches. */
+async function recordProjects({ store }: Pick<Holdings, "store">): Promise<void> {
   const notices = await atomically(store, (draft) => {
     const notices = noticeRemotes(draft, store.now());
     describeProjects(draft);

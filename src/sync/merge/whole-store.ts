@@ -50,17 +50,9 @@ export function takeInWholeStore(
         ref.startsWith(prefix),
       ),
     );
-  if (draft.changes.refs.size > 0) {
-    const projects = [...refsUnder(STATE_REFS)].map((ref) => ref.slice(STATE_REFS.length));
-    followLinks(
-      draft,
-      before.over(draft),
-      projects.filter((id) => id !== "user"),
-      stragglers,
-      time,
-      report,
-    );
-  }
+  if (draft.changes.refs.size === 0) return;
+  const projects = [...refsUnder(STATE_REFS)].map((ref) => ref.slice(STATE_REFS.length));
+  followLinks(draft, before.over(draft), projects, stragglers, time, report);
   closeSettled(draft, refsUnder(SIDE_REFS));
 }
 

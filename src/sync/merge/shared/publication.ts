@@ -7,11 +7,11 @@ import { soundNote, unlessMalformed } from "../../../memory/soundness.ts";
 import { Registry } from "../../../projects/registry.ts";
 import { treeOf } from "../../../store/branch.ts";
 import type { Draft, RefReader } from "../../../store/draft.ts";
-import { writeCommit } from "../../../store/objects/commit.ts";
+import { readCommit, writeCommit } from "../../../store/objects/commit.ts";
 import { parseStored, writeJson } from "../../../store/objects/json.ts";
 import type { ObjectReader, Oid } from "../../../store/objects/object.ts";
 import { changedPaths, editTree, findPath, readPath } from "../../../store/objects/tree.ts";
-import { contains } from "../ancestry.ts";
+import { timeOf } from "../branch.ts";
 import { identityOf } from "../identities.ts";
 import { IDENTITY_PATH } from "../state/files.ts";
 
@@ -36,7 +36,10 @@ export function nameplateAt(reader: ObjectReader, commit: Oid): Nameplate | unde
   return parsed.success ? parsed.output : undefined;
 }
 
-/** `advertised` is what the remote has at `ref`. Whatever someone else put there is overruled. */
+/**
+ * Makes `ref` one commit on what the remote has there, `advertised`, whoever put that there. So a
+ * note that was forgotten before it was ever pushed does not leave as history.
+ */
 export function publish(
   draft: Draft,
   project: string,
@@ -53,17 +56,19 @@ export function publish(
   });
   const nameplate = writeJson(draft, nameplateOf(draft, project));
   const tree = editTree(draft, shown, [...files, [IDENTITY_PATH, nameplate]]);
-  const stray = advertised && !contains(draft, last, advertised) ? advertised : undefined;
-  if (tree === shown && !stray) return;
-  const parents = [last, stray].filter((parent) => parent !== undefined);
-  const commit = writeCommit(draft, {
-    tree,
-    parents,
-    time,
-    subject: "Publish notes",
-    trailers: {},
-  });
-  draft.update(ref, { from: last, to: commit });
+  const isReady = last && tree === shown && readCommit(draft, last).parents[0] === advertised;
+  if (advertised && treeOf(draft, advertised) === tree)
+    draft.update(ref, { from: last, to: advertised });
+  else if (!isReady) {
+    const commit = {
+      tree,
+      parents: advertised ? [advertised] : [],
+      subject: "Publish notes",
+      trailers: {},
+    };
+    const to = writeCommit(draft, { ...commit, time: Math.max(time, timeOf(draft, advertised)) });
+    draft.update(ref, { from: last, to });
+  }
 }
 
 /** Pins, what is enabled, and the paths of imported files are each person's own. */

@@ -19,6 +19,7 @@ import { readCommit } from "../../../store/objects/commit.ts";
 import type { ObjectReader, Oid } from "../../../store/objects/object.ts";
 import { readPath } from "../../../store/objects/tree.ts";
 import { contains } from "../ancestry.ts";
+import { timeOf } from "../branch.ts";
 import { candidateId, putToReview } from "../memory/candidates.ts";
 import { isWordedAlike } from "../memory/notes.ts";
 import { memoryRules } from "../memory/rules.ts";
@@ -46,7 +47,8 @@ export function takeSuggestions(
   report: MergeReport,
 ): void {
   const seen = draft.ref(ref);
-  if (contains(draft, seen, tip)) return;
+  // A remote that was rewound, or a second one that lags, has nothing new to say.
+  if (contains(draft, seen, tip) || timeOf(draft, tip) < timeOf(draft, seen)) return;
   const edits = editsBetween(draft, seen, tip, (path) =>
     report.set_aside.push({ branch: branchName(ref), path: oneLine(path, 200) }),
   );

@@ -80,7 +80,7 @@ export function takeInShared(
       .map(({ project, name }) => [project, name]),
   );
   for (const [id, name] of others) report.other_projects.push({ id, name: oneLine(name, 60) });
-  closeSettled(draft, before.list(SIDE_REFS).keys());
+  if (draft.changes.refs.size > 0) closeSettled(draft, before.list(SIDE_REFS).keys());
 }
 
 /**
