@@ -1,6 +1,12 @@
 /** JSON text as a thread keeps it: byte for byte, with each long string in a blob of its own. */
 
-import { checkHostable, readAs, type ObjectReader, type ObjectWriter, type Oid } from "../store/objects/object.ts";
+import {
+  checkHostable,
+  readAs,
+  type ObjectReader,
+  type ObjectWriter,
+  type Oid,
+} from "../store/objects/object.ts";
 
 /** Text, the id of a blob, text, and so on. */
 export type Packed = string[];

@@ -31,6 +31,7 @@ export const HTTP_STATUS = {
   IO: 500,
   INTERNAL: 500,
   PROVIDER: 502,
+  REMOTE: 502,
   CLOSED: 503,
   DISK_FULL: 507,
 } as const satisfies Record<ErrorCode | HttpErrorCode, ContentfulStatusCode>;

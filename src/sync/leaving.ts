@@ -17,9 +17,13 @@ export function describeLeaving(
       const [kind = "", id] = branch.split("/");
       return id && kinds.includes(kind) ? id : [];
     });
-  const touched = new Set([...under("state", "memory", "parts", "boards"), ...(remote.projects ?? [])]);
+  const touched = new Set([
+    ...under("state", "memory", "parts", "boards"),
+    ...(remote.projects ?? []),
+  ]);
   for (const { name, to } of updates)
-    if (to && name.startsWith("refs/heads/sessions/")) touched.add(readTip(store, to).state.project);
+    if (to && name.startsWith("refs/heads/sessions/"))
+      touched.add(readTip(store, to).state.project);
   return {
     remote: remote.address,
     whole_store: remote.projects === null,

@@ -35,7 +35,8 @@ export async function push(
 ): Promise<void> {
   const known = new Map(options.known);
   let limit = options.pushBytes ?? PUSH_BYTES;
-  const rank = ({ name }: RefUpdate) => FIRST.indexOf(name.split("/")[2] ?? "") + 1 || FIRST.length + 1;
+  const rank = ({ name }: RefUpdate) =>
+    FIRST.indexOf(name.split("/")[2] ?? "") + 1 || FIRST.length + 1;
   const ordered = updates.toSorted((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
   const queue = slices(ordered, Math.ceil(ordered.length / MOST_REFS));
 
@@ -90,7 +91,9 @@ function buildsOn(store: Store, { name, to }: RefUpdate, known: ReadonlyMap<stri
   const own = known.get(name);
   if (own || !to || known.size === 0) return own ? [own] : [];
   if (name.startsWith("refs/heads/dreams/"))
-    return [...known].flatMap(([other, tip]) => (other.startsWith("refs/heads/memory/") ? tip : []));
+    return [...known].flatMap(([other, tip]) =>
+      other.startsWith("refs/heads/memory/") ? tip : [],
+    );
   if (!name.startsWith("refs/heads/sessions/")) return [];
   const { forked_from: origin } = readTip(store, to).state;
   const original = origin && known.get(`refs/heads/sessions/${origin.session}`);

@@ -39,14 +39,24 @@ export function receive(holdings: Holdings, bring: Bring, options: ReceiveOption
   const { store } = holdings;
   const { source, scope, signal } = options;
   return store.withoutSweep(async (): Promise<Receipt> => {
-    const tips = await store.quarantine(source, async (quarantine, admit) => {
-      const theirs = wanted(holdings, scope, await bring((pack) => quarantine.add(pack, options)));
-      const ours = store.snapshot();
-      quarantine.checkComplete([...theirs].flatMap(([ref, tip]) => (ours.get(ref) === tip ? [] : tip)));
-      checkIsStore(quarantine, theirs.get(META_REF), source);
-      await admit();
-      return theirs;
-    }, signal);
+    const tips = await store.quarantine(
+      source,
+      async (quarantine, admit) => {
+        const theirs = wanted(
+          holdings,
+          scope,
+          await bring((pack) => quarantine.add(pack, options)),
+        );
+        const ours = store.snapshot();
+        quarantine.checkComplete(
+          [...theirs].flatMap(([ref, tip]) => (ours.get(ref) === tip ? [] : tip)),
+        );
+        checkIsStore(quarantine, theirs.get(META_REF), source);
+        await admit();
+        return theirs;
+      },
+      signal,
+    );
     signal?.throwIfAborted();
     const merge = await takeIn(holdings, scope, tips);
     return { merge, tips, stale: new Set(), purgesApplied: 0, meta: store.ref(META_REF) };

@@ -140,7 +140,8 @@ export class RemoteSync {
     const { pushed } = this.#report;
     const known = new Map([...receipt.tips].filter(([name]) => !receipt.stale.has(name)));
     const sent = new Set<string>();
-    const progress = () => onProgress?.({ phase: "pushing", done: sent.size, total: updates.length });
+    const progress = () =>
+      onProgress?.({ phase: "pushing", done: sent.size, total: updates.length });
     const onPushed = (done: readonly RefUpdate[], bytes: number) => {
       const names = (some: readonly RefUpdate[]) => some.map(({ name }) => branchName(name));
       for (const { name } of done) sent.add(name);

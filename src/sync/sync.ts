@@ -81,7 +81,10 @@ async function projectsFor({ projects, cwd }: Holdings, options: SyncOptions) {
     const folder = resolve(cwd, selector);
     if (/^\.\.?$|[\\/]/.test(selector) && isFolder(folder))
       ids.add((options.dryRun ? projects.locate(folder) : await projects.register(folder)).project);
-    else if (PROJECT_ID.test(selector) && !projects.list().some(({ id }) => id.startsWith(selector)))
+    else if (
+      PROJECT_ID.test(selector) &&
+      !projects.list().some(({ id }) => id.startsWith(selector))
+    )
       ids.add(selector);
     else ids.add(projects.resolve(selector).id);
   }

@@ -102,33 +102,38 @@ const versions = Array.from({ length: 1003 }, (_, number) => blob(`version ${num
 const sound = packOf(BLOB, TREE);
 const bomb = Buffer.from([0xc8, 0x01, 0xff, 0xff, 0xff, 0xff, 0x07]);
 
-test.each([
-  ["checksum", Buffer.concat([sound.subarray(0, -1), Buffer.from([~sound.at(-1)])])],
-  ["unexpected end", sound.subarray(0, -10)],
-  ["goes on", Buffer.concat([sound, Buffer.alloc(30)])],
-  ["version 2", Buffer.from("<html>".repeat(20))],
-  ["stated size", packOf({ ...BLOB, size: 201 })],
-  ["200 MB", packOf({ ...BLOB, size: 3e9 })],
-  ["200 MB", packOf(BLOB, { ...delta(BLOB, BLOB), data: bomb })],
-  ["base is missing", packOf(delta(versions[0], versions[1]), delta(versions[1], versions[0]))],
-  ["not an entry", packOf(BLOB, { ...delta(BLOB, BLOB), kind: "offset-delta", distance: 0 })],
-  ["too long", packOf(versions[0], ...versions.slice(1).map((to, row) => delta(versions[row], to)))],
-  ["is missing", packOf(TREE)],
-  ["type", packOf(BLOB, commit(BLOB))],
-  ["type", packOf(commit(BLOB)), { held: [BLOB] }],
-  ["type", sound, { tips: [hashObject(TREE)] }],
-  ["tag", packOf({ ...BLOB, type: "tag" })],
-  ["commit", packOf(BLOB, TREE, commit(TREE, { who: "nobody" }))],
-  ["commit", packOf(BLOB, TREE, commit(TREE, { rest: "\na\0b" }))],
-  ["out of order", packOf(BLOB, TREE, commit(TREE, { rest: `parent ${"1".repeat(40)}\n\nm` }))],
-  ["out of order", packOf(BLOB, tree(["100644 b"], ["100644 a"]))],
-  ["repeated", packOf(BLOB, TREE, tree(["100644 a"], ["100644 a.b"], ["40000 a", TREE]))],
-  ["tree", packOf(BLOB, tree(["160000 a"]))],
-  ...["..", "a/b", ".GIT", "git~1", ".g\u200cit"].map((name) => [
-    "forbids",
-    packOf(BLOB, tree([`100644 ${name}`])),
-  ]),
-].map(([words, pack, options = {}]) => [words, pack, options]))("bad pack %# is refused: %s", async (words, pack, options) => {
+test.each(
+  [
+    ["checksum", Buffer.concat([sound.subarray(0, -1), Buffer.from([~sound.at(-1)])])],
+    ["unexpected end", sound.subarray(0, -10)],
+    ["goes on", Buffer.concat([sound, Buffer.alloc(30)])],
+    ["version 2", Buffer.from("<html>".repeat(20))],
+    ["stated size", packOf({ ...BLOB, size: 201 })],
+    ["200 MB", packOf({ ...BLOB, size: 3e9 })],
+    ["200 MB", packOf(BLOB, { ...delta(BLOB, BLOB), data: bomb })],
+    ["base is missing", packOf(delta(versions[0], versions[1]), delta(versions[1], versions[0]))],
+    ["not an entry", packOf(BLOB, { ...delta(BLOB, BLOB), kind: "offset-delta", distance: 0 })],
+    [
+      "too long",
+      packOf(versions[0], ...versions.slice(1).map((to, row) => delta(versions[row], to))),
+    ],
+    ["is missing", packOf(TREE)],
+    ["type", packOf(BLOB, commit(BLOB))],
+    ["type", packOf(commit(BLOB)), { held: [BLOB] }],
+    ["type", sound, { tips: [hashObject(TREE)] }],
+    ["tag", packOf({ ...BLOB, type: "tag" })],
+    ["commit", packOf(BLOB, TREE, commit(TREE, { who: "nobody" }))],
+    ["commit", packOf(BLOB, TREE, commit(TREE, { rest: "\na\0b" }))],
+    ["out of order", packOf(BLOB, TREE, commit(TREE, { rest: `parent ${"1".repeat(40)}\n\nm` }))],
+    ["out of order", packOf(BLOB, tree(["100644 b"], ["100644 a"]))],
+    ["repeated", packOf(BLOB, TREE, tree(["100644 a"], ["100644 a.b"], ["40000 a", TREE]))],
+    ["tree", packOf(BLOB, tree(["160000 a"]))],
+    ...["..", "a/b", ".GIT", "git~1", ".g\u200cit"].map((name) => [
+      "forbids",
+      packOf(BLOB, tree([`100644 ${name}`])),
+    ]),
+  ].map(([words, pack, options = {}]) => [words, pack, options]),
+)("bad pack %# is refused: %s", async (words, pack, options) => {
   await expect(admit(pack, options)).rejects.toMatchObject({
     code: "DAMAGED",
     message: expect.stringMatching(`^What came from there .*${words}`),

@@ -7,7 +7,10 @@ test("a script must say --yes, and a new machine needs one command and no git", 
   const [remote, one, two] = [await newRemote("http"), newMachine(), newMachine()];
   await one.json(["memory", "add", "I like tea", "--type", "user"]);
   const refused = await one.run(["sync", remote.withLogin]);
-  expect(refused).toMatchObject({ status: 3, stderr: expect.stringMatching(/own memory[^]*--yes/) });
+  expect(refused).toMatchObject({
+    status: 3,
+    stderr: expect.stringMatching(/own memory[^]*--yes/),
+  });
   const pushed = await one.run(["sync", remote.withLogin, "--yes"]);
   expect(await one.json(["remotes"])).toEqual([
     { address: remote.address, projects: null, approved: true },

@@ -58,7 +58,9 @@ function runBackend(root, request, response) {
     const end = head.indexOf("\r\n\r\n");
     if (end < 0) return;
     const lines = head.toString("latin1", 0, end).split("\r\n");
-    const { Status = "200", ...headers } = Object.fromEntries(lines.map((line) => line.split(": ")));
+    const { Status = "200", ...headers } = Object.fromEntries(
+      lines.map((line) => line.split(": ")),
+    );
     response.writeHead(parseInt(Status), headers).write(head.subarray(end + 4));
     backend.stdout.off("data", readHead).pipe(response);
   });

@@ -51,7 +51,12 @@ export async function newRemote(kind = "local") {
 }
 
 export function branchesIn(gitDir) {
-  const lines = git(gitDir, "for-each-ref", "--format=%(refname:short) %(objectname)", "refs/heads");
+  const lines = git(
+    gitDir,
+    "for-each-ref",
+    "--format=%(refname:short) %(objectname)",
+    "refs/heads",
+  );
   return Object.fromEntries(lines.split("\n").flatMap((line) => (line ? [line.split(" ")] : [])));
 }
 

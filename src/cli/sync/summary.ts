@@ -31,7 +31,9 @@ export function reportLines(report: SyncReport): string[] {
     way.branches.length > 0 ? `${branches(way.branches)} (${sizeOf(way.bytes)})` : "nothing";
   const isQuiet = fetched.branches.length + pushed.branches.length + report.held_back.length === 0;
   return [
-    isQuiet ? `Up to date with ${remote}.` : `${remote}: fetched ${moved(fetched)}, pushed ${moved(pushed)}.`,
+    isQuiet
+      ? `Up to date with ${remote}.`
+      : `${remote}: fetched ${moved(fetched)}, pushed ${moved(pushed)}.`,
     ...(purges > 0 ? [`Carried out ${plural(purges, "purge")} from another machine.`] : []),
     ...mergeLines(report.merge),
     ...(pushed.forced.length > 0
@@ -60,7 +62,9 @@ export function warningsOf({ remote, held_back, merge }: SyncReport): Warning[] 
 
 export function mergeLines(merge: MergeReport): string[] {
   return [
-    ...(merge.projects.length > 0 ? [`New projects: ${some(merge.projects.map(({ name }) => name))}.`] : []),
+    ...(merge.projects.length > 0
+      ? [`New projects: ${some(merge.projects.map(({ name }) => name))}.`]
+      : []),
     ...merge.forks.map(
       ({ session, handle, ours }) =>
         `${session} went on in two places. What ${ours ? "this" : "the other"} machine added is now the fork ${handle}.`,
@@ -69,13 +73,19 @@ export function mergeLines(merge: MergeReport): string[] {
       ({ thread, fork, ours }) =>
         `The thread ${thread} went on in two places. What ${ours ? "this" : "the other"} machine added is now ${fork}.`,
     ),
-    ...merge.handles.slice(0, MOST_NAMED).map(({ from, to }) => `The handle ${from} was taken twice. One is now ${to}.`),
+    ...merge.handles
+      .slice(0, MOST_NAMED)
+      .map(({ from, to }) => `The handle ${from} was taken twice. One is now ${to}.`),
     ...(merge.handles.length > MOST_NAMED
       ? [`${plural(merge.handles.length, "handle")} changed in all. --json lists them.`]
       : []),
-    ...merge.other_projects.map(({ id, name }) => `The remote also has ${name} (${id}), which is not synced here.`),
+    ...merge.other_projects.map(
+      ({ id, name }) => `The remote also has ${name} (${id}), which is not synced here.`,
+    ),
     ...merge.linked.map(({ project, into }) => `${project} is the same project as ${into}.`),
-    ...merge.renumbered_tasks.map(({ from, to, title }) => `Task ${from} is now task ${to}: ${title}`),
+    ...merge.renumbered_tasks.map(
+      ({ from, to, title }) => `Task ${from} is now task ${to}: ${title}`,
+    ),
     ...merge.decided.map(({ branch, outcome }) => `${branch}: ${outcome}`),
     ...merge.candidates.map(({ id, description }) => `To review, ${id}: ${description}`),
   ].map((line) => oneLine(line, LONGEST_LINE));

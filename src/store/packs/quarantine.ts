@@ -196,5 +196,7 @@ function copyOf(
   }
   const { header, bytes, headerBytes } = indexer.scanner.again(entry.offset, entry.length);
   const packed = { oid, size: header.size, deflated: bytes.subarray(headerBytes) };
-  return header.kind === "whole" ? { ...packed, type: header.type } : { ...packed, base: baseOid ?? "" };
+  return header.kind === "whole"
+    ? { ...packed, type: header.type }
+    : { ...packed, base: baseOid ?? "" };
 }

@@ -27,5 +27,7 @@ function checkBare(path: string, gitDir: string): void {
   if (existsSync(join(path, ".git")) || /^\s*bare\s*=\s*false\s*$/im.test(config))
     throw refusal("a checkout, not a bare repository");
   if (!["HEAD", "objects"].every((name) => existsSync(join(path, name))))
-    throw new ReverieError("NOT_FOUND", `There is no git repository at ${path}.`, { hint: MAKE_ONE });
+    throw new ReverieError("NOT_FOUND", `There is no git repository at ${path}.`, {
+      hint: MAKE_ONE,
+    });
 }

@@ -78,7 +78,10 @@ export async function pushPack(
     packet(`${from} ${to} ${name}${row === 0 ? wishes : ""}`),
   );
   // A push that only deletes must have no pack.
-  const request = [Buffer.from(commands.join("") + FLUSH), ...(updates.some(({ to }) => to) ? pack : [])];
+  const request = [
+    Buffer.from(commands.join("") + FLUSH),
+    ...(updates.some(({ to }) => to) ? pack : []),
+  ];
 
   const refused = new Map(updates.map(({ name }) => [name, "no answer"]));
   const report = new PacketParser();
@@ -98,7 +101,8 @@ export async function pushPack(
     }
   } catch (error) {
     // A remote that gives up on a pack says why, and hangs up.
-    if (messages === "" || (error as Error).name === "AbortError") throw explained(connection, error);
+    if (messages === "" || (error as Error).name === "AbortError")
+      throw explained(connection, error);
   }
   return { refused, said: connection.quoted(messages) };
 }
@@ -141,5 +145,8 @@ function explained({ name }: Connection, error: unknown): unknown {
 }
 
 function tooOld({ name }: Connection, capability: string) {
-  return remoteFailure(`${name} lacks git's ${capability}`, "Upgrade its git, or use another host.");
+  return remoteFailure(
+    `${name} lacks git's ${capability}`,
+    "Upgrade its git, or use another host.",
+  );
 }
