@@ -145,8 +145,11 @@ export class PackIndexer {
   }
 
   #remember(entry: IndexedEntry, object: GitObject): void {
-    if (this.#recentBytes > CACHE_BYTES)
-      [this.#older, this.#recent, this.#recentBytes] = [this.#recent, new Map(), 0];
+    if (this.#recentBytes > CACHE_BYTES) {
+      this.#older = this.#recent;
+      this.#recent = new Map();
+      this.#recentBytes = 0;
+    }
     this.#recent.set(entry, object);
     this.#recentBytes += object.data.length + CACHE_OVERHEAD_BYTES;
     this.#work += object.data.length + CACHE_OVERHEAD_BYTES;
