@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { explainSystemError, ReverieError } from "../base/errors.ts";
+import { explainSystemError, hasCode, ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { BlobPacker } from "./blob-packer.ts";
@@ -38,6 +38,7 @@ export interface StoreOptions {
   passingRefs?: (() => Promise<string[]>) | undefined;
 }
 
+const QUIET_WAIT_MS = 5000;
 const BESIDE_SWEEPS: LockOptions = { mode: "shared", patienceMs: 30 * 60_000 };
 
 /** A git repository that any number of processes read and write, with durable transactions. */
@@ -199,7 +200,23 @@ export class Store implements RefReader {
   async withoutSweep<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
     // There is nothing to sweep yet, and work that writes nothing must create nothing.
     if (!this.exists) return work();
-    return this.withLock("sweep", work, { ...BESIDE_SWEEPS, signal });
+    const complain = () => this.warn({ message: "Waiting for a gc or purge to end." });
+    const timer = setTimeout(complain, QUIET_WAIT_MS);
+    const state = { hasBegun: false };
+    const begin = () => {
+      state.hasBegun = true;
+      clearTimeout(timer);
+      return work();
+    };
+    try {
+      return await this.withLock("sweep", begin, { ...BESIDE_SWEEPS, signal });
+    } catch (error) {
+      // No sweep has ever made the lock file, and on this disk none can.
+      if (!state.hasBegun && hasCode(error, "READ_ONLY")) return await begin();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   /**

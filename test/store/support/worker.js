@@ -1,6 +1,6 @@
 // A process that tests start beside others: `worker <job> <gitDir> <argument>`.
 import { once } from "node:events";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Store } from "../../../src/store/store.ts";
 import { appendTo, commitText, contentsOf, logOf } from "./stores.js";
 
@@ -53,7 +53,8 @@ const jobs = {
 
   fold: () => untilStopped(() => store.fold()),
 
-  sweep: () => untilStopped((round) => store.sweep({ merge: round % 2 === 0 })),
+  sweep: () =>
+    untilStopped((round) => store.sweep({ merge: round % 2 === 0 }).then(() => sleep(20))),
 
   /** Leaves garbage, and writes the same objects again while a sweep may be dropping them. */
   async revive() {
