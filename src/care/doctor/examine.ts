@@ -119,7 +119,7 @@ async function examineRemains(
     : [];
   const checked = {
     objects: remains.types.size,
-    read_twice: packs.reduce((sum, { readTwice }) => sum + readTwice, 0),
+    read_twice: new Set(packs.flatMap(({ readTwice }) => readTwice)).size,
     packs: packs.length,
     refs: refs.size,
     sessions: [...refs.keys()].filter((name) => name.startsWith(SESSION_REFS)).length,

@@ -47,8 +47,10 @@ export function mend(remains: Remains, home: string, problems: Problem[]): Remed
       : mendBranch(bench, name, oid, lossesOf(name));
     wholeness.reconsider();
     if (mended && isSound(name, mended)) refs.set(name, mended);
-    else if (name === COUNTER_REF) restoreCounter(remains);
-    else refs.delete(name);
+    else if (name === COUNTER_REF) {
+      restoreCounter(remains);
+      losses.set(name, ["its last value, and perhaps the id of this store"]);
+    } else refs.delete(name);
   }
   if (!refs.has(META_REF)) refs.set(META_REF, firstMeta);
   for (const [name, oid] of [...refs]) {

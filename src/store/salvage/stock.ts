@@ -15,8 +15,8 @@ export interface PackVerdict {
   /** Without an ending. */
   path: string;
   objects: Map<Oid, ObjectType>;
-  /** How many of them isomorphic-git read too. */
-  readTwice: number;
+  /** Those that isomorphic-git read too. */
+  readTwice: Oid[];
   fault?: string;
   /** Present if it has a fault. */
   salvaged?: SalvagedPack;
@@ -97,14 +97,14 @@ export class Stock {
         sample = [...objects.keys()].filter((_, row) => row % step === 0);
       fault ??= await secondOpinion(path, sample, this.#options.signal);
     }
-    if (!fault) return { path, objects, readTwice: sample.length };
+    if (!fault) return { path, objects, readTwice: sample };
 
     const bytes = readFile(disk, `${path}.pack`);
     if (!bytes || !disk.stat(`${path}.idx`))
       throw Object.assign(new Error(`${path} has gone`), { code: "ENOENT" });
     const salvaged = new SalvagedPack(bytes, entries);
     fault += `; ${salvaged.offsets.size}${entries ? ` of ${entries.length}` : ""} objects can be read`;
-    return { path, objects: new Map(), readTwice: 0, fault, salvaged };
+    return { path, objects: new Map(), readTwice: [], fault, salvaged };
   }
 
   #readLoose(): void {
