@@ -37,6 +37,8 @@ export interface Facts extends Occasion {
   contested: RawPath[];
   /** While a command runs there is no `after` yet, and this is what its first scan left out. */
   skipped?: Skipped[] | undefined;
+  /** Files that a purge has changed here, so that they are no longer as they were saved. */
+  purged?: RawPath[] | undefined;
   /** Its changes were not made, or were taken back. It stays for what its `before` has saved. */
   isVoid?: true;
   /** It stands for itself and all before it, which gc has dropped. It is also void. */

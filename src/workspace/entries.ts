@@ -47,27 +47,33 @@ export function involvesFile({ before, after }: PathChange): boolean {
   return isFile(before) || isFile(after);
 }
 
-/** `tree` is for a folder. Git refuses or acts on some names, so any odd byte is escaped. */
-export function treeEntry(name: RawPath, entry: Entry, tree?: Oid): TreeEntry {
+/** Git refuses or acts on some names, so any odd byte is escaped. */
+export function escapeName(name: RawPath, isPrivate = false): string {
   const escape = (byte: string) => `%${byte.charCodeAt(0).toString(16).padStart(2, "0")}`;
-  const plain = name.replace(/^\.|[^\w.-]/g, escape);
-  if (entry.kind === "folder") return { mode: MODES.folder, name: plain, oid: tree ?? "" };
-  return {
-    mode: MODES[entry.kind],
-    name: entry.isPrivate ? plain + PRIVATE_MARK : plain,
-    oid: entry.blob,
-  };
+  return name.replace(/^\.|[^\w.-]/g, escape) + (isPrivate ? PRIVATE_MARK : "");
+}
+
+export function parseName(stored: string): { name: RawPath; isPrivate: boolean } {
+  const isPrivate = stored.endsWith(PRIVATE_MARK);
+  const escaped = isPrivate ? stored.slice(0, -PRIVATE_MARK.length) : stored;
+  const name = escaped.replace(/%(..)/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return { name, isPrivate };
+}
+
+/** `tree` is for a folder. */
+export function treeEntry(name: RawPath, entry: Entry, tree?: Oid): TreeEntry {
+  if (entry.kind === "folder") return { mode: MODES.folder, name: escapeName(name), oid: tree ?? "" };
+  return { mode: MODES[entry.kind], name: escapeName(name, entry.isPrivate), oid: entry.blob };
 }
 
 /** What a folder's tree holds, by name. */
 export function childrenOf(reader: ObjectReader, tree: Oid | undefined) {
   const children = new Map<RawPath, { entry: Entry; tree?: Oid }>();
-  for (const { mode, name, oid } of readTree(reader, tree)) {
-    const isPrivate = name.endsWith(PRIVATE_MARK);
-    const escaped = isPrivate ? name.slice(0, -PRIVATE_MARK.length) : name;
+  for (const { mode, name: stored, oid } of readTree(reader, tree)) {
+    const { name, isPrivate } = parseName(stored);
     const kind = mode === MODES.link ? "link" : mode === MODES.executable ? "executable" : "file";
     children.set(
-      escaped.replace(/%(..)/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16))),
+      name,
       mode === MODES.folder
         ? { entry: FOLDER, tree: oid }
         : { entry: { kind, blob: oid, ...(isPrivate && { isPrivate }) } },

@@ -95,7 +95,7 @@ export function withPayloads<E extends LoggedEvent>(reader: ObjectReader, event:
   return { ...event, content };
 }
 
-export function blobFiles(entries: readonly Entry[]): [path: string, blob: Oid][] {
+export function blobFiles(entries: readonly Pick<Entry, "blobs">[]): [path: string, blob: Oid][] {
   return entries.flatMap(({ blobs }) =>
     blobs.map((oid): [string, Oid] => [`blobs/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`, oid]),
   );
@@ -106,12 +106,16 @@ function storeBlock(writer: ObjectWriter, block: Block, longest: number): Stored
   const isImage = block.type === "image";
   const bytes = isImage ? Buffer.from(block.data, "base64") : Buffer.from(jsonLine(payload));
   if (!isImage && bytes.length <= longest) return { ...block };
+  return { ...rest, type: block.type, blobs: writePieces(writer, bytes) };
+}
 
+/** The blobs that hold a payload. */
+export function writePieces(writer: ObjectWriter, bytes: Buffer): Oid[] {
   const blobs: Oid[] = [];
   for (let start = 0; start < bytes.length; start += LARGEST_BLOB) {
     blobs.push(writer.write("blob", bytes.subarray(start, start + LARGEST_BLOB)));
   }
-  return { ...rest, type: block.type, blobs };
+  return blobs;
 }
 
 function loadBlock(reader: ObjectReader, { blobs, ...block }: StoredBlock): unknown {
