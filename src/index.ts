@@ -118,3 +118,6 @@ export type { BackupOptions, BackupReport } from "./care/backup/backup.ts";
 export type { RestoreOptions, RestoreReport } from "./care/backup/restore.ts";
 export type { GcOptions, GcReport } from "./care/gc/gc.ts";
 export type { SpaceKind, Stats, StatsOptions } from "./care/stats.ts";
+export type { PurgeProgress } from "./purge/operation.ts";
+export type { PurgePreview } from "./purge/preview.ts";
+export type { PurgeOptions, PurgeReport, PurgeTarget } from "./purge/purge.ts";

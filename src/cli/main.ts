@@ -18,6 +18,7 @@ import { memoryHistoryCommands } from "./commands/memory-history.ts";
 import { memoryReviewCommands } from "./commands/memory-review.ts";
 import { partCommands } from "./commands/parts.ts";
 import { projectCommands } from "./commands/projects.ts";
+import { purgeCommand } from "./commands/purge.ts";
 import { rewindCommands } from "./commands/rewind.ts";
 import { searchCommand } from "./commands/search.ts";
 import { messageCommands } from "./commands/send.ts";
@@ -54,6 +55,7 @@ const COMMANDS: [Command, ...Command[]] = [
   ...taskCommands,
   ...messageCommands,
   ...projectCommands,
+  purgeCommand,
   ...syncCommands,
   ...careCommands,
   doctorCommand,

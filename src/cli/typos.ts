@@ -5,7 +5,7 @@ import { quote } from "../base/text.ts";
 import { usageError, type Command } from "./command.ts";
 
 /** Command names that are set aside, so that no script comes to rely on them as prompts. */
-export const RESERVED_WORDS = `purge status`.split(/\s+/);
+export const RESERVED_WORDS = `status`.split(/\s+/);
 
 /** What other programs call a command, and what it may be called here. */
 const SYNONYMS = new Map([

@@ -5,6 +5,7 @@ import type { GcOptions, GcReport } from "../care/gc/gc.ts";
 import type { Stats, StatsOptions } from "../care/stats.ts";
 import type { DoctorOptions, DoctorReport } from "../care/doctor/report.ts";
 import type { Holdings } from "../purge/holdings.ts";
+import type { PurgeOptions, PurgeReport, PurgeTarget } from "../purge/purge.ts";
 import type { SyncOptions, SyncReport } from "../sync/options.ts";
 import type { Remote } from "../sync/remotes.ts";
 
@@ -23,6 +24,13 @@ export class Custody {
   constructor(holdings: Holdings, asJob: AsJob) {
     this.#holdings = holdings;
     this.#asJob = asJob;
+  }
+
+  /** Erases a text, a session, a note or a project from all history, for good. */
+  purge(target: PurgeTarget, options: PurgeOptions = {}): Promise<PurgeReport> {
+    return this.#asJob(options.signal, async (signal) =>
+      (await import("../purge/purge.ts")).purge(this.#holdings, target, { ...options, signal }),
+    );
   }
 
   /** Fetches, merges and pushes. There is one report for each remote. */

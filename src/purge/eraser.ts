@@ -1,5 +1,7 @@
 /** Runs one purge over a set of refs. It writes objects, and moves no ref. */
 
+import { compareText } from "../base/text.ts";
+import { SIDE_REFS } from "../memory/review/side-branch.ts";
 import type { ObjectWriter, Oid } from "../store/objects/object.ts";
 import { History, type Edit } from "./history.ts";
 import type { Tips } from "./refs.ts";
@@ -46,9 +48,15 @@ export async function erase(bench: Bench, tips: Tips, eraser: Eraser, history: H
       if (paused) await paused;
     }
   };
-  for (const [done, [ref, tip]] of [...tips].entries()) {
+  for (const [done, [ref, tip]] of inOrder(tips).entries()) {
     const result = await rewrite(ref, tip, done);
     if (result) after.set(ref, result);
   }
   return after;
+}
+
+/** A commit is met first on the branch that it belongs to, and only then from what builds on it. */
+function inOrder(tips: Tips): [string, Oid][] {
+  const isSide = (ref: string) => Number(!ref.startsWith("refs/heads/") || ref.startsWith(SIDE_REFS));
+  return [...tips].sort(([a], [b]) => isSide(a) - isSide(b) || compareText(a, b));
 }

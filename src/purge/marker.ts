@@ -1,9 +1,20 @@
-/** Stands where something was purged. */
-export const PURGED = "[purged]";
+export { PURGED } from "../base/purged.ts";
+
+/** A handle's number, and any letters that a sync added to it. */
+const NUMBER = /-\d+(-[a-z]{4,})?$/;
+
+export function wordsOfHandle(handle: string): string {
+  return handle.replace(NUMBER, "");
+}
+
+/** `handle`, and what it was before any sync, each with its blank form. */
+export function blankHandles(handle: string): [string, string][] {
+  return [handle, handle.replace(/(?<=-\d+)-[a-z]{4,}$/, "")].map((one) => [one, blankHandle(one)]);
+}
 
 /** A handle with its number, which keeps it unique, and without its words. */
 export function blankHandle(handle: string): string {
-  return `purged-${handle.slice(handle.lastIndexOf("-") + 1)}`;
+  return `purged${handle.slice(wordsOfHandle(handle).length)}`;
 }
 
 /** `subject` with each handle that `handles` has replaced. */

@@ -17,6 +17,8 @@ export interface Plan {
   conflicts: RawPath[];
   /** Those of them that cannot be saved first, and so can never be overwritten, with the reason. */
   blocked: Map<RawPath, string>;
+  /** Those of them whose saved contents a purge has changed, so that they would get its marker. */
+  purged?: RawPath[];
 }
 
 /** One path's story, over the checkpoints so far. */
@@ -47,6 +49,7 @@ export function planUndo(workspace: Workspace, checkpoints: readonly Checkpoint[
   const steps = new Map<RawPath, PathChange>();
   const conflicts = new Set<RawPath>();
   const blocked = new Map<RawPath, string>();
+  const scrubbed = new Set(checkpoints.flatMap(({ purged = [] }) => purged));
 
   /** Says whether the path ends up as `target`. */
   const plan = (path: RawPath, target: Entry | null): boolean => {
@@ -68,7 +71,7 @@ export function planUndo(workspace: Workspace, checkpoints: readonly Checkpoint[
     const isOwn = trail?.last === keyOf(current) && !trail.isMixed && !isDisplaced;
     // Making or removing an empty folder loses nothing.
     const isHarmless = current ? isFolder(current) && !target : isFolder(target);
-    if (!isOwn && !isHarmless) conflicts.add(path);
+    if ((!isOwn && !isHarmless) || (scrubbed.has(path) && isFile(target))) conflicts.add(path);
     return true;
   };
 
@@ -94,6 +97,7 @@ export function planUndo(workspace: Workspace, checkpoints: readonly Checkpoint[
     steps: [...steps.values()].sort((a, b) => compareText(a.path, b.path)),
     conflicts: [...conflicts].sort(),
     blocked,
+    purged: [...conflicts].filter((path) => scrubbed.has(path) && isFile(steps.get(path)?.after)),
   };
 }
 

@@ -1,6 +1,6 @@
 /** Works out what refs that are garbled, misnamed, set back or gone should be. */
 
-import { tombstonesAt } from "../../purge/tombstones.ts";
+import { tombstonesAt } from "../../store/tombstones.ts";
 import { COUNTER_REF, readCounter, type Counter } from "../../sessions/counter.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
 import type { SessionState } from "../../sessions/state.ts";

@@ -2,7 +2,7 @@
 
 import { ReverieError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
-import { PURGED } from "../marker.ts";
+import { PURGED, wordsOfHandle } from "../marker.ts";
 
 /** JSON in a string of JSON in a line of JSON. */
 const DEEPEST_ESCAPE = 3;
@@ -131,7 +131,7 @@ export class Needle {
   showsIn(handle: string, label: string): boolean {
     const lower = this.#text.toLowerCase();
     const words: string[] = lower.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-    const own = handle.split("-").slice(0, -1);
+    const own = wordsOfHandle(handle).split("-");
     if (handle.includes(lower) || (words.length > 1 && own.join() === words.join())) return true;
     return this.scrubDerived(label) !== label && own.some((word) => words.includes(word));
   }

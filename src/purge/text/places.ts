@@ -8,10 +8,9 @@ import { readCommit, type Commit } from "../../store/objects/commit.ts";
 import { readAs, type ObjectReader, type Oid } from "../../store/objects/object.ts";
 import { changedPaths, findPath } from "../../store/objects/tree.ts";
 import { historyFor, type Bench } from "../eraser.ts";
-import type { Step } from "../history.ts";
 import { kindOfRef, type Tips } from "../refs.ts";
 import { Rehearsal } from "../rehearsal.ts";
-import type { Place } from "../tombstones.ts";
+import type { Place } from "../../store/tombstones.ts";
 import { Needle } from "./needle.ts";
 import { scrubberOf } from "./scrubber.ts";
 
@@ -45,8 +44,9 @@ export class PlaceFinder {
   }
 
   /** Tell it of each commit that the purge changes, parents first. */
-  visit({ ref, oid, commit }: Step): void {
+  visit(ref: string, oid: Oid): void {
     if (!travels(ref)) return;
+    const commit = readCommit(this.#reader, oid);
     if (commit.parents.some((parent) => this.#covered.has(parent))) {
       this.#covered.add(oid);
       return;

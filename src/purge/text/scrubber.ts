@@ -7,7 +7,7 @@ import { readAs, type ObjectWriter, type Oid } from "../../store/objects/object.
 import type { Eraser } from "../eraser.ts";
 import type { Changes, Step } from "../history.ts";
 import { Logs } from "../logs.ts";
-import { blankHandle, withHandles } from "../marker.ts";
+import { blankHandles, withHandles } from "../marker.ts";
 import { statesOf, type Tips } from "../refs.ts";
 import { treeEditor, withRevision } from "../trees.ts";
 import { checkpointScrubber, filesScrubber } from "./checkpoints.ts";
@@ -26,9 +26,11 @@ export function scrubberOf(writer: ObjectWriter, tips: Tips, needle: Needle): Sc
   const check = (bytes: Buffer, what: string) => {
     if (needle.remainsIn(bytes)) leftovers.add(what);
   };
-  const handles = new Map<string, string>();
-  for (const { handle, label } of statesOf(writer, tips).values())
-    if (needle.showsIn(handle, label)) handles.set(handle, blankHandle(handle));
+  const telling = [...statesOf(writer, tips).values()].filter(({ handle, label }) =>
+    needle.showsIn(handle, label),
+  );
+  const renamed = new Set(telling.map(({ id }) => id));
+  const handles = new Map(telling.flatMap(({ handle }) => blankHandles(handle)));
   const scrubbing = { writer, needle, handles, check };
   const scrub = (text: string) => needle.scrubDerived(text);
   let revision = (oid: Oid) => oid;
@@ -37,7 +39,10 @@ export function scrubberOf(writer: ObjectWriter, tips: Tips, needle: Needle): Sc
     const bytes = readAs(writer, blob, "blob");
     const isNote = name.endsWith(".md");
     const value = (isNote ? decodeNote(bytes) : parseStored(bytes)) as Json;
-    const changed = withRevision(scrubRecord(value, scrub, handles), revision);
+    // Another session may now have the handle that one of these had before a sync.
+    const { id = "", handle } = (value ?? {}) as { id?: string; handle?: string };
+    const known = handle && !renamed.has(id) ? new Map<string, string>() : handles;
+    const changed = withRevision(scrubRecord(value, scrub, known), revision);
     const encode = () =>
       isNote ? encodeNote(changed as unknown as Note) : Buffer.from(jsonLine(changed));
     const result = changed === value ? bytes : encode();

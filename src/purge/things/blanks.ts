@@ -1,8 +1,7 @@
 /** What a fork keeps of a purged session: the shape of its turns, and none of their words. */
 
 import { isObject, type Json, type JsonObject } from "../../sessions/events.ts";
-import type { SessionState } from "../../sessions/state.ts";
-import { forkLabel } from "../../sessions/state.ts";
+import { forkLabel, type SessionState } from "../../sessions/state.ts";
 import { readTip } from "../../sessions/log/branch.ts";
 import { jsonLine } from "../../store/objects/json.ts";
 import type { ObjectWriter, Oid } from "../../store/objects/object.ts";
@@ -10,6 +9,7 @@ import type { Changes, Step } from "../history.ts";
 import { Logs, type EventEdit, type StoredBlock, type StoredEvent } from "../logs.ts";
 import { blankHandle, PURGED, withHandles } from "../marker.ts";
 import { editJson } from "../trees.ts";
+import { lineStartIn } from "./stamps.ts";
 
 /** The first and last seq. */
 type Range = readonly [number, number];
@@ -34,6 +34,7 @@ export function bearsInheritedName({ named, label }: SessionState): boolean {
 export function sessionBlanker(
   writer: ObjectWriter,
   purged: ReadonlySet<string>,
+  lines: ReadonlySet<string>,
   handles: ReadonlyMap<string, string>,
 ) {
   const logs = new Logs(writer);
@@ -69,8 +70,11 @@ export function sessionBlanker(
     const { oid, commit } = step;
     const before = lineages.get(commit.parents[0] ?? "");
     const isPending = commit.trailers.Pending !== undefined;
-    const lineage = isPending ? before : lineageOf(readTip(writer, oid).state, before);
+    const tip = isPending ? undefined : readTip(writer, oid);
+    let lineage = tip ? lineageOf(tip.state, before) : before;
     if (!lineage) return {};
+    const start = tip && lineStartIn(writer, tip, before?.seq ?? 0, lines);
+    if (start) lineage = { ...lineage, ranges: [...lineage.ranges, [start, OPEN]] };
     lineages.set(oid, lineage);
     const { session, ranges, isHeir } = lineage;
     if (ranges.length === 0) return {};
@@ -90,7 +94,7 @@ export function sessionBlanker(
     const changes = logs.edit(step, editFor(ranges), (blob) => editJson(writer, blob, blankState));
     // A fork's first commit may be called after the prompt of the turn that it cut.
     const isFirst = before?.session !== session && !commit.subject.startsWith("Fork ");
-    const isBlank = isPurged || (isFirst && covers(ranges, (before?.seq ?? 0) + 1));
+    const isBlank = isPurged || ranges.at(-1)?.[1] === OPEN || (isFirst && covers(ranges, (before?.seq ?? 0) + 1));
     return { ...changes, subject: isBlank ? PURGED : withHandles(commit.subject, handles) };
   };
 }

@@ -3,9 +3,9 @@
 import { decodeNote, idInPath } from "../../memory/note.ts";
 import { SIDE_REFS } from "../../memory/review/side-branch.ts";
 import { isObject, type Json } from "../../sessions/events.ts";
+import { SESSION_REFS } from "../../sessions/names.ts";
 import type { SessionState } from "../../sessions/state.ts";
 import { treeOf } from "../../store/branch.ts";
-import type { Commit } from "../../store/objects/commit.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
 import { readAs, type ObjectWriter, type Oid } from "../../store/objects/object.ts";
 import { changedPaths, writeTree } from "../../store/objects/tree.ts";
@@ -13,24 +13,17 @@ import type { Facts } from "../../workspace/checkpoints.ts";
 import { wholeWorkspace } from "../../workspace/unprotected.ts";
 import type { Eraser } from "../eraser.ts";
 import type { Changes, Step } from "../history.ts";
-import { blankHandle, PURGED, withHandles } from "../marker.ts";
+import { blankHandles, PURGED, withHandles } from "../marker.ts";
 import { kindOfRef, sessionOfRef, statesOf, type Tips } from "../refs.ts";
 import { editJson, treeEditor, withRevision } from "../trees.ts";
 import { bearsInheritedName, sessionBlanker } from "./blanks.ts";
+import { rootsOf } from "./stamps.ts";
 
 export interface Things {
   readonly sessions: ReadonlySet<string>;
   readonly notes: ReadonlySet<string>;
-  /** See {@link rootStamp}. */
+  /** The names of side branches, and the stamps of stamps.ts. */
   readonly roots: ReadonlySet<string>;
-}
-
-/**
- * Tells a purged branch from one that was started later under its name. The commit's own id would
- * let its contents be guessed.
- */
-export function rootStamp(ref: string, { time, trailers }: Commit): string {
-  return [ref, time, trailers.Order ?? trailers.Session ?? ""].join(" ");
 }
 
 /** `ids`, and all the sessions that lead back to one of them by `link`. */
@@ -51,13 +44,20 @@ export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Era
   const { notes, roots } = things;
   const states = things.sessions.size > 0 ? statesOf(writer, tips) : new Map<string, never>();
   const sessions = descendantsOf(states, things.sessions, ({ parent }) => parent);
-  const kin = descendantsOf(states, sessions, ({ forked_from }) => forked_from?.session);
+  const originOf = ({ forked_from }: SessionState) => forked_from?.session;
+  const heirs = descendantsOf(states, sessions, originOf);
+  const lines = new Set([...roots].filter((stamp) => stamp.startsWith(SESSION_REFS)));
+  const joined = [...states.values()].filter(({ family, parted }) => family ?? parted !== undefined);
+  const kin = descendantsOf(states, [...heirs, ...(lines.size > 0 ? joined : []).map(({ id }) => id)], originOf);
   const handles = new Map<string, string>();
   for (const [id, state] of states)
-    if (sessions.has(id) || (kin.has(id) && bearsInheritedName(state)))
-      handles.set(state.handle, blankHandle(state.handle));
-  const blankSession = sessionBlanker(writer, sessions, handles);
-  const rooted = new Set([...roots].map((stamp) => stamp.split(" ")[0]));
+    if (sessions.has(id) || (heirs.has(id) && bearsInheritedName(state)))
+      for (const [handle, blank] of blankHandles(state.handle)) handles.set(handle, blank);
+  const blankSession = sessionBlanker(writer, sessions, lines, handles);
+  const goneRoots = new Set<Oid>();
+  for (const ref of new Set([...roots].map((stamp) => stamp.split(" ")[0] ?? "")))
+    for (const [oid, stamp] of ref.startsWith(SESSION_REFS) ? [] : rootsOf(writer, tips, ref))
+      if (roots.has(stamp)) goneRoots.add(oid);
   let revision = (oid: Oid) => oid;
 
   const editNotes = treeEditor(writer, (blob, name) => {
@@ -121,18 +121,18 @@ export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Era
   };
 
   return {
-    drops: (ref) => sessions.has(sessionOfRef(ref) ?? ""),
+    drops: (ref) => sessions.has(sessionOfRef(ref) ?? "") || roots.has(ref),
     reaches(ref) {
       const kind = kindOfRef(ref);
       if (kind === "session" || kind === "checkpoints") return kin.has(sessionOfRef(ref) ?? "");
       if (kind === "thread") return sessions.size > 0;
       if (kind !== "memory") return kind === "state";
-      return notes.size > 0 || rooted.has(ref) || ref.startsWith("refs/heads/parts/");
+      return notes.size > 0 || goneRoots.size > 0 || ref.startsWith("refs/heads/parts/");
     },
     tree: (oid) => oid,
     blob: (oid) => oid,
     commit(step) {
-      const { ref, kind, commit, parents } = step;
+      const { oid, kind, commit, parents } = step;
       ({ revision } = step);
       if (kind === "session") return blankSession(step);
       if (kind === "checkpoints") return editCheckpoint(step);
@@ -140,7 +140,7 @@ export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Era
       const isGone =
         parents.length > 0
           ? parents.every((parent) => parent === null)
-          : roots.has(rootStamp(ref, commit));
+          : goneRoots.has(oid);
       if (isGone) return null;
       if (kind === "memory") return editRevision(step);
       const isAbout = sessions.has(commit.trailers.Session ?? "");

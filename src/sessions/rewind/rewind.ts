@@ -137,7 +137,7 @@ function pathsOf({ steps, conflicts }: Plan) {
   };
 }
 
-function inConflict({ blocked }: Plan, report: RewindReport): ReverieError {
+function inConflict({ blocked, purged = [] }: Plan, report: RewindReport): ReverieError {
   const details = { ...report, restored: [], deleted: [] };
   const [first] = blocked;
   if (first) {
@@ -150,7 +150,8 @@ function inConflict({ blocked }: Plan, report: RewindReport): ReverieError {
   const { conflicts } = report;
   const shown = conflicts.slice(0, CONFLICTS_SHOWN).map((path) => oneLine(path, 60));
   if (conflicts.length > shown.length) shown.push("…");
-  const message = `${plural(conflicts.length, "path")} may hold someone else's changes: ${shown.join(", ")}. Nothing was changed.`;
+  const marked = purged[0] ? ` A purge changed the saved ${quote(shownPath(purged[0]))}, which would get its marker.` : "";
+  const message = `${plural(conflicts.length, "path")} may hold someone else's changes: ${shown.join(", ")}.${marked} Nothing was changed.`;
   const hint =
     "--dry-run lists them all. --force saves and overwrites them, and --only conversation leaves all files alone.";
   return new ReverieError("CONFLICT", message, { hint, details });

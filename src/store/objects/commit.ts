@@ -14,7 +14,7 @@ export interface Commit {
 }
 
 const SUBJECT_LIMIT = 72;
-const TRAILER_LIMIT = 256;
+export const TRAILER_LIMIT = 256;
 const BLANK_LINE = "\n\n";
 
 /** The subject and trailer values may be anyone's text: each is cut down to one clean line. */

@@ -1,12 +1,12 @@
 /** What the meta branch says of each purge: ids and places, never the text or a hash of it. */
 
 import { compareText } from "../base/text.ts";
-import { treeOf } from "../store/branch.ts";
-import type { RefReader } from "../store/draft.ts";
-import { META_REF } from "../store/format.ts";
-import { parseStored } from "../store/objects/json.ts";
-import { damaged, readAs, type ObjectReader, type Oid } from "../store/objects/object.ts";
-import { findPath, walkFiles } from "../store/objects/tree.ts";
+import { treeOf } from "./branch.ts";
+import type { RefReader } from "./draft.ts";
+import { META_REF } from "./format.ts";
+import { parseStored } from "./objects/json.ts";
+import { damaged, readAs, type ObjectReader, type Oid } from "./objects/object.ts";
+import { findPath, walkFiles } from "./objects/tree.ts";
 
 export const PURGE_KINDS = ["text", "session", "note", "project"] as const;
 export type PurgeKind = (typeof PURGE_KINDS)[number];
@@ -43,8 +43,10 @@ export interface Tombstone {
   notes: string[];
   /** For each imported note, a digest of its file's name. */
   files: string[];
-  /** Branches that are gone, each as its name and then the stamp of a first commit. */
+  /** Lines of history that are gone: a ref's name, and then any stamp of where the line starts. */
   roots: string[];
+  /** The project itself is gone. */
+  isWhole?: boolean;
   /** It came from a shared remote, and so reaches only its project's branches. */
   isConfined?: boolean;
 }

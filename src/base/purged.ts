@@ -1,0 +1,2 @@
+/** Stands where something was purged. */
+export const PURGED = "[purged]";
