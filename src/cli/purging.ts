@@ -84,9 +84,12 @@ async function readUnseen(): Promise<string> {
   const terminal = new ReadStream(openSync("/dev/tty", "r")).setRawMode(true).setEncoding("utf8");
   const typed: string[] = [];
   try {
-    for await (const keys of terminal.iterator({ destroyOnReturn: false }) as AsyncIterable<string>) {
+    for await (const keys of terminal.iterator({
+      destroyOnReturn: false,
+    }) as AsyncIterable<string>) {
       for (const key of keys) {
-        if (key === "\u0003") throw new ReverieError("INTERRUPTED", "Nothing was purged.", { hint: "" });
+        if (key === "\u0003")
+          throw new ReverieError("INTERRUPTED", "Nothing was purged.", { hint: "" });
         if (key === "\u0004") return typed.join("").replace(/\r\n?/g, "\n").replace(/\n$/, "");
         if (key === "\u007f") typed.pop();
         else typed.push(key);
@@ -121,9 +124,12 @@ function summaryOf(report: PurgeReport): string[] {
   const listed = (heading: string, paths: string[] = []) => [
     ...(paths.length > 0 ? [heading] : []),
     ...paths.slice(0, FILES_SHOWN).map((path) => `  ${oneLine(path, 300)}`),
-    ...(paths.length > FILES_SHOWN ? [`  and ${paths.length - FILES_SHOWN} more, which --json lists`] : []),
+    ...(paths.length > FILES_SHOWN
+      ? [`  and ${paths.length - FILES_SHOWN} more, which --json lists`]
+      : []),
   ];
-  const past = (line: string) => line.replace(/^Rewrite/, "Rewrote").replace(/^(Erase|Delete)/, "$1d");
+  const past = (line: string) =>
+    line.replace(/^Rewrite/, "Rewrote").replace(/^(Erase|Delete)/, "$1d");
   return [
     ...(changesNothing(report) ? ["No history held it."] : describePreview(report).map(past)),
     `Read all ${plural(objects_scanned ?? 0, "object")} of the store afterwards: none holds it.`,

@@ -57,6 +57,7 @@ export async function erase(bench: Bench, tips: Tips, eraser: Eraser, history: H
 
 /** A commit is met first on the branch that it belongs to, and only then from what builds on it. */
 function inOrder(tips: Tips): [string, Oid][] {
-  const isSide = (ref: string) => Number(!ref.startsWith("refs/heads/") || ref.startsWith(SIDE_REFS));
+  const isSide = (ref: string) =>
+    Number(!ref.startsWith("refs/heads/") || ref.startsWith(SIDE_REFS));
   return [...tips].sort(([a], [b]) => isSide(a) - isSide(b) || compareText(a, b));
 }

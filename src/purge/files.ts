@@ -57,7 +57,8 @@ export async function searchHome(
     signal?.throwIfAborted();
     findings.scanned++;
     try {
-      if (!needle.isIn(Buffer.from(path.slice(home.length))) && !(await holds(path, needle))) continue;
+      if (!needle.isIn(Buffer.from(path.slice(home.length))) && !(await holds(path, needle)))
+        continue;
     } catch (error) {
       if (hasCode(error, "EACCES", "EPERM")) unreadable(path);
       else if (!hasCode(error, "ENOENT")) throw explainSystemError(error, needle.scrub(path));

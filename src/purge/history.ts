@@ -85,7 +85,11 @@ export class History {
       const named = trailers[name];
       if (named) trailers[name] = this.#resultOf(named) ?? named;
     }
-    const { tree = commit.tree, subject = commit.subject, attachment = commit.attachment } = changes;
+    const {
+      tree = commit.tree,
+      subject = commit.subject,
+      attachment = commit.attachment,
+    } = changes;
     const isSame =
       tree === commit.tree &&
       subject === commit.subject &&

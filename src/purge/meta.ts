@@ -32,7 +32,9 @@ export function lacking(
   theirMeta: Oid | undefined,
   { projects }: Reach,
 ): Tombstone[] {
-  const known = new Set(ours.flatMap((one) => [one, { ...one, isConfined: true }]).map(tombstonePath));
+  const known = new Set(
+    ours.flatMap((one) => [one, { ...one, isConfined: true }]).map(tombstonePath),
+  );
   return tombstonesAt(reader, theirMeta)
     .filter((one) => isWithin(one, projects))
     .map((one) => (projects ? { ...one, isConfined: true } : one))
@@ -41,7 +43,8 @@ export function lacking(
 
 export function addTombstones(draft: Draft, tombstones: readonly Tombstone[], time: number): void {
   const subject = `Record ${plural(tombstones.length, "tombstone")}`;
-  if (tombstones.length > 0) commitFiles(draft, META_REF, filesOf(draft, tombstones), { subject, time });
+  if (tombstones.length > 0)
+    commitFiles(draft, META_REF, filesOf(draft, tombstones), { subject, time });
 }
 
 /**
@@ -55,7 +58,11 @@ export function mergeMeta(draft: Draft, theirs: Oid): void {
   if (ours && !leadsTo(draft, theirs, ours)) {
     const parents = [ours, theirs].sort();
     const commits = parents.map((oid) => readCommit(draft, oid));
-    const tree = editTree(draft, undefined, commits.flatMap((one) => [...walkFiles(draft, one.tree)]));
+    const tree = editTree(
+      draft,
+      undefined,
+      commits.flatMap((one) => [...walkFiles(draft, one.tree)]),
+    );
     const time = Math.max(...commits.map((one) => one.time));
     to = writeCommit(draft, { tree, parents, time, subject: "Join two machines", trailers: {} });
   }

@@ -58,7 +58,12 @@ export class Operation {
     const { store } = this.#holdings;
     return this.#retrying((tips) => {
       const all = orders(tips);
-      return this.#run(tips, all, new Rehearsal(store, { keepsBlobs: all.length > 1 }), "searching");
+      return this.#run(
+        tips,
+        all,
+        new Rehearsal(store, { keepsBlobs: all.length > 1 }),
+        "searching",
+      );
     });
   }
 
@@ -86,15 +91,22 @@ export class Operation {
     const rewrite = async () => {
       done.run = await this.#retrying(async (tips) => {
         const bulk = store.bulk();
-        const run = await this.#run(tips, this.#ordersFor(tips), bulk, "rewriting", () => bulk.flushIfFull());
+        const run = await this.#run(tips, this.#ordersFor(tips), bulk, "rewriting", () =>
+          bulk.flushIfFull(),
+        );
         const tombstones = tombstonesOf(run);
         await this.hold(run);
         await bulk.flush();
         const moved = [...movesBetween(run.before, run.after).keys()];
         if (run.orders.some(({ kind }) => kind !== "text"))
-          done.former = reachedFrom(store, moved.flatMap((ref) => tips.get(ref) ?? []));
+          done.former = reachedFrom(
+            store,
+            moved.flatMap((ref) => tips.get(ref) ?? []),
+          );
         signal?.throwIfAborted();
-        await this.#withoutDreams(run, () => store.transact((draft) => this.#move(draft, run, tombstones)));
+        await this.#withoutDreams(run, () =>
+          store.transact((draft) => this.#move(draft, run, tombstones)),
+        );
         return run;
       });
     };
@@ -110,12 +122,17 @@ export class Operation {
       parts.some(({ isConfined }) => isConfined) ? [] : (run.outcomes[at]?.found?.needle ?? []),
     );
     // Only this finds text that lies across two blobs, or is encoded.
-    const again = await this.rehearse(() => needles.map((needle) => ({ kind: "text", parts: [], needle })));
+    const again = await this.rehearse(() =>
+      needles.map((needle) => ({ kind: "text", parts: [], needle })),
+    );
     if (movesBetween(again.before, again.after).size > 0) throw cameBack("the history");
     const onRead = (count: number) => {
       if (count % 1024 === 0) onProgress?.({ phase: "proving", done: count, total: null });
     };
-    return { run, objects: await prove(store, { needles, former: done.former }, { signal, onRead }) };
+    return {
+      run,
+      objects: await prove(store, { needles, former: done.former }, { signal, onRead }),
+    };
   }
 
   async #run(
@@ -160,7 +177,8 @@ export class Operation {
         const isOvertaken =
           hasCode(error, "CONFLICT", "DAMAGED") &&
           attempt < MOST_ATTEMPTS &&
-          (hasCode(error, "CONFLICT") || movesBetween(tips, store.snapshot().list("refs/")).size > 0);
+          (hasCode(error, "CONFLICT") ||
+            movesBetween(tips, store.snapshot().list("refs/")).size > 0);
         if (!isOvertaken) throw error;
       }
     }
@@ -194,7 +212,8 @@ export class Operation {
       if (["memory", "state"].includes(kindOfRef(ref)) && tip !== from)
         draft.update(ref, { from, to: from });
     }
-    for (const [ref, to] of movesBetween(before, after)) draft.update(ref, { from: before.get(ref), to });
+    for (const [ref, to] of movesBetween(before, after))
+      draft.update(ref, { from: before.get(ref), to });
     addTombstones(draft, tombstones, store.now());
     markUnfinished(draft, shortId("purge"));
   }

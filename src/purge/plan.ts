@@ -95,7 +95,8 @@ function textParts({ writer }: Bench, before: Tips, after: Tips, places: Place[]
 }
 
 async function remove(bench: Bench, before: Tips, { parts }: Order): Promise<Outcome> {
-  const all = (list: "sessions" | "notes" | "roots") => new Set(parts.flatMap((part) => part[list]));
+  const all = (list: "sessions" | "notes" | "roots") =>
+    new Set(parts.flatMap((part) => part[list]));
   const things = { sessions: all("sessions"), notes: all("notes"), roots: all("roots") };
   const remover = removerOf(bench.writer, before, things);
   // What a fork inherited follows from all of its history.
@@ -105,9 +106,15 @@ async function remove(bench: Bench, before: Tips, { parts }: Order): Promise<Out
   const gone = [...before.keys()].filter((ref) => ref.startsWith(SESSION_REFS) && !tips.has(ref));
   const sessions = gone.map((ref) => ref.slice(SESSION_REFS.length));
   // Work that another machine never saw keeps its project.
-  const inUse = new Set(parts.some(({ isWhole }) => isWhole) ? [...tips.keys()].map((ref) => projectOfRef(bench.writer, tips, ref)) : []);
+  const inUse = new Set(
+    parts.some(({ isWhole }) => isWhole)
+      ? [...tips.keys()].map((ref) => projectOfRef(bench.writer, tips, ref))
+      : [],
+  );
   const projects = new Set(
-    parts.flatMap(({ project, isWhole }) => (isWhole && project && !inUse.has(project) ? project : [])),
+    parts.flatMap(({ project, isWhole }) =>
+      isWhole && project && !inUse.has(project) ? project : [],
+    ),
   );
   return { tips, loops: dropLocal(bench.writer, before, tips, { sessions, projects }) };
 }

@@ -35,10 +35,14 @@ export function previewOf(
   const removed = sessions.filter((id) => !after.has(SESSION_REFS + id));
   const others = moved.filter((ref) => !sessionOfRef(ref));
   const gone = new Set(removed);
-  const memories = [...after].filter(([ref]) => gone.size > 0 && ref.startsWith("refs/heads/memory/"));
+  const memories = [...after].filter(
+    ([ref]) => gone.size > 0 && ref.startsWith("refs/heads/memory/"),
+  );
   const taught = memories.flatMap(([, tip]) =>
     [...everyNoteIn(reader, treeOf(reader, tip))].flatMap(({ id, source }) => {
-      const session = [source.session, ...(source.sessions ?? [])].find((one) => gone.has(one ?? ""));
+      const session = [source.session, ...(source.sessions ?? [])].find((one) =>
+        gone.has(one ?? ""),
+      );
       return session ? { note: id, session } : [];
     }),
   );

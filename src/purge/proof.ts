@@ -16,7 +16,8 @@ export function reachedFrom(reader: ObjectReader, tips: Iterable<Oid>): Set<Oid>
     const object = reader.read(oid);
     if (object.type !== "tree") for (const link of linksOf(object)) reached.add(link);
     else
-      for (const entry of readTree(reader, oid)) (entry.mode === "40000" ? reached : blobs).add(entry.oid);
+      for (const entry of readTree(reader, oid))
+        (entry.mode === "40000" ? reached : blobs).add(entry.oid);
   }
   for (const blob of blobs) reached.add(blob);
   return reached;
@@ -58,7 +59,11 @@ export async function prove(
 }
 
 export function cameBack(where: string): ReverieError {
-  return new ReverieError("CONFLICT", `After the purge, what should be gone is still in ${where}.`, {
-    hint: "Another process may have written it again meanwhile. End that, and run the purge again.",
-  });
+  return new ReverieError(
+    "CONFLICT",
+    `After the purge, what should be gone is still in ${where}.`,
+    {
+      hint: "Another process may have written it again meanwhile. End that, and run the purge again.",
+    },
+  );
 }

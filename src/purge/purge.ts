@@ -55,7 +55,8 @@ export async function purge(
   const rehearsal = await operation.rehearse();
   tombstonesOf(rehearsal);
   const preview = previewOfRun(rehearsal, countSetAside(store));
-  if (dryRun) return { ...preview, objects_scanned: null, files: null, travels: travels(rehearsal) };
+  if (dryRun)
+    return { ...preview, objects_scanned: null, files: null, travels: travels(rehearsal) };
 
   if (!changesNothing(preview)) {
     // Nobody is asked in vain. The sessions are taken again for the rewrite.
@@ -72,7 +73,7 @@ export async function purge(
     ? await operation.perform(tombstonesOf)
     : { run: rehearsal, objects: 0 };
   const files = needle ? await searchHome(holdings, needle, signal) : null;
-  const done = previewOfRun({ ...run, writer: store }, preview.set_aside);
+  const done = previewOfRun(run, preview.set_aside);
   return { ...done, objects_scanned: objects, files, travels: travels(run) };
 }
 
@@ -88,13 +89,19 @@ function checkTarget(target: unknown): void {
 /** It throws if any of the text would stay, in the history or in these. */
 function tombstonesFor({ orders: [order], outcomes: [outcome] }: Run, now: number): Tombstone[] {
   const found = outcome?.found;
-  const identity = { purge: shortId("purge"), kind: order?.kind ?? "text", at: new Date(now).toISOString() };
+  const identity = {
+    purge: shortId("purge"),
+    kind: order?.kind ?? "text",
+    at: new Date(now).toISOString(),
+  };
   const tombstones = (found?.parts ?? order?.parts ?? []).map((part) => ({
     ...part,
     ...identity,
     id: shortId("tomb"),
   }));
-  const stored = tombstones.map((one) => `Record tombstones ${tombstonePath(one)} ${jsonLine(one)}`);
+  const stored = tombstones.map(
+    (one) => `Record tombstones ${tombstonePath(one)} ${jsonLine(one)}`,
+  );
   if (found?.leftovers.size) throw cannotRemove(found.leftovers);
   if (found?.needle.remainsIn(Buffer.from(stored.join())))
     throw cannotRemove(new Set(["the record of a purge"]));

@@ -56,13 +56,16 @@ export function escapeName(name: RawPath, isPrivate = false): string {
 export function parseName(stored: string): { name: RawPath; isPrivate: boolean } {
   const isPrivate = stored.endsWith(PRIVATE_MARK);
   const escaped = isPrivate ? stored.slice(0, -PRIVATE_MARK.length) : stored;
-  const name = escaped.replace(/%(..)/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  const name = escaped.replace(/%(..)/g, (_, hex: string) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
   return { name, isPrivate };
 }
 
 /** `tree` is for a folder. */
 export function treeEntry(name: RawPath, entry: Entry, tree?: Oid): TreeEntry {
-  if (entry.kind === "folder") return { mode: MODES.folder, name: escapeName(name), oid: tree ?? "" };
+  if (entry.kind === "folder")
+    return { mode: MODES.folder, name: escapeName(name), oid: tree ?? "" };
   return { mode: MODES[entry.kind], name: escapeName(name, entry.isPrivate), oid: entry.blob };
 }
 

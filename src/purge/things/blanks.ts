@@ -94,7 +94,10 @@ export function sessionBlanker(
     const changes = logs.edit(step, editFor(ranges), (blob) => editJson(writer, blob, blankState));
     // A fork's first commit may be called after the prompt of the turn that it cut.
     const isFirst = before?.session !== session && !commit.subject.startsWith("Fork ");
-    const isBlank = isPurged || ranges.at(-1)?.[1] === OPEN || (isFirst && covers(ranges, (before?.seq ?? 0) + 1));
+    const isBlank =
+      isPurged ||
+      ranges.at(-1)?.[1] === OPEN ||
+      (isFirst && covers(ranges, (before?.seq ?? 0) + 1));
     return { ...changes, subject: isBlank ? PURGED : withHandles(commit.subject, handles) };
   };
 }

@@ -39,8 +39,11 @@ export function dropLocal(
   for (const project of projects) tips.delete(`${LOCAL}unfinished-dreams/${project}`);
 
   // The scans of a folder hold every state of the files that the sessions wrote there.
-  const roots = new Set(sessions.flatMap((id) => [...checkpointsOf(reader, id)].map(({ root }) => root)));
-  if (projects.size > 0) for (const root of unregister(writer, reader, tips, projects)) roots.add(root);
+  const roots = new Set(
+    sessions.flatMap((id) => [...checkpointsOf(reader, id)].map(({ root }) => root)),
+  );
+  if (projects.size > 0)
+    for (const root of unregister(writer, reader, tips, projects)) roots.add(root);
   const trailers = new Set([...roots].map((root) => oneLine(root, TRAILER_LIMIT)));
   for (const [ref, tip] of before)
     if (kindOfRef(ref) === "scans" && trailers.has(readCommit(writer, tip).trailers.Root ?? ""))
@@ -75,7 +78,9 @@ function unregister(
   const [ref, registry] = [`${LOCAL}projects`, new Registry(reader)];
   const head = tips.get(ref);
   if (!head) return [];
-  const checkouts = [...registry.all("checkouts")].filter((one) => projects.has(registry.projectOf(one)));
+  const checkouts = [...registry.all("checkouts")].filter((one) =>
+    projects.has(registry.projectOf(one)),
+  );
   const ids = new Set([...projects, ...checkouts.map(({ id }) => id)]);
   const edit = treeEditor(writer, (blob) => {
     const value = parseStored(readAs(writer, blob, "blob")) as Json;

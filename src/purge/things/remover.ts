@@ -47,8 +47,14 @@ export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Era
   const originOf = ({ forked_from }: SessionState) => forked_from?.session;
   const heirs = descendantsOf(states, sessions, originOf);
   const lines = new Set([...roots].filter((stamp) => stamp.startsWith(SESSION_REFS)));
-  const joined = [...states.values()].filter(({ family, parted }) => family ?? parted !== undefined);
-  const kin = descendantsOf(states, [...heirs, ...(lines.size > 0 ? joined : []).map(({ id }) => id)], originOf);
+  const joined = [...states.values()].filter(
+    ({ family, parted }) => family ?? parted !== undefined,
+  );
+  const kin = descendantsOf(
+    states,
+    [...heirs, ...(lines.size > 0 ? joined : []).map(({ id }) => id)],
+    originOf,
+  );
   const handles = new Map<string, string>();
   for (const [id, state] of states)
     if (sessions.has(id) || (heirs.has(id) && bearsInheritedName(state)))
@@ -138,9 +144,7 @@ export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Era
       if (kind === "checkpoints") return editCheckpoint(step);
       if (kind === "thread") return editThread(step);
       const isGone =
-        parents.length > 0
-          ? parents.every((parent) => parent === null)
-          : goneRoots.has(oid);
+        parents.length > 0 ? parents.every((parent) => parent === null) : goneRoots.has(oid);
       if (isGone) return null;
       if (kind === "memory") return editRevision(step);
       const isAbout = sessions.has(commit.trailers.Session ?? "");

@@ -63,16 +63,27 @@ function sessionParts(reader: ObjectReader, tips: Tips, ids: string[], start: st
 }
 
 function projectParts(reader: ObjectReader, tips: Tips, family: string[]) {
-  const own = [...statesOf(reader, tips).values()].filter(({ project }) => family.includes(project));
-  const parts = sessionParts(reader, tips, own.map(({ id }) => id), family);
+  const own = [...statesOf(reader, tips).values()].filter(({ project }) =>
+    family.includes(project),
+  );
+  const parts = sessionParts(
+    reader,
+    tips,
+    own.map(({ id }) => id),
+    family,
+  );
   const goes = (project: string | null | undefined) => family.includes(project ?? "");
   for (const [ref, tip] of tips) {
     if (!["memory", "state"].includes(kindOfRef(ref))) continue;
     const isSide = ref.startsWith(SIDE_REFS);
-    const owner = isSide ? readCommit(reader, tip).trailers.Project : projectOfRef(reader, tips, ref);
+    const owner = isSide
+      ? readCommit(reader, tip).trailers.Project
+      : projectOfRef(reader, tips, ref);
     const part = goes(owner) ? parts.find(({ project }) => project === owner) : undefined;
     if (!part) continue;
-    part.roots.push(...(isSide ? [ref] : [...rootsOf(reader, tips, ref)].map(([, stamp]) => stamp)));
+    part.roots.push(
+      ...(isSide ? [ref] : [...rootsOf(reader, tips, ref)].map(([, stamp]) => stamp)),
+    );
     if (!ref.startsWith("refs/heads/memory/")) continue;
     // Only an imported note can come back by itself.
     for (const [id, file] of everyNoteOn(reader, ref, tip, () => true)) {

@@ -150,7 +150,9 @@ function inConflict({ blocked, purged = [] }: Plan, report: RewindReport): Rever
   const { conflicts } = report;
   const shown = conflicts.slice(0, CONFLICTS_SHOWN).map((path) => oneLine(path, 60));
   if (conflicts.length > shown.length) shown.push("…");
-  const marked = purged[0] ? ` A purge changed the saved ${quote(shownPath(purged[0]))}, which would get its marker.` : "";
+  const marked = purged[0]
+    ? ` A purge changed the saved ${quote(shownPath(purged[0]))}, which would get its marker.`
+    : "";
   const message = `${plural(conflicts.length, "path")} may hold someone else's changes: ${shown.join(", ")}.${marked} Nothing was changed.`;
   const hint =
     "--dry-run lists them all. --force saves and overwrites them, and --only conversation leaves all files alone.";
