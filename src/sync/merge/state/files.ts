@@ -125,7 +125,7 @@ function kind<Schema extends v.GenericSchema, T = v.InferOutput<Schema>>(
   merge: (base: T | undefined, first: T, second: T, decided: string[]) => T = (_, a, b) =>
     greater(a, b),
 ): FileKind {
-  const accepts = (value: unknown, at: string) => v.is(schema, value) && isInPlace(value as T, at);
+  const accepts = (value: unknown, at: string) => v.is(schema, value) && isInPlace(value, at);
   return { path, accepts, merge: merge as FileKind["merge"] };
 }
 
