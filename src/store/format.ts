@@ -1,4 +1,5 @@
 import { ReverieError } from "../base/errors.ts";
+import { Draft } from "./draft.ts";
 import { readCommit, writeCommit } from "./objects/commit.ts";
 import { parseStored, writeJson } from "./objects/json.ts";
 import { damaged, type ObjectReader, type ObjectWriter, type Oid } from "./objects/object.ts";
@@ -16,6 +17,14 @@ export function writeMeta(writer: ObjectWriter): Oid {
   const tree = editTree(writer, undefined, [[FORMAT_FILE, file]]);
   const subject = "Start a reverie store";
   return writeCommit(writer, { tree, parents: [], time: 0, subject, trailers: {} });
+}
+
+/** The id that {@link writeMeta} gives. */
+export function firstMeta(): Oid {
+  const read = () => {
+    throw damaged("the first commit is not self-contained");
+  };
+  return writeMeta(new Draft({ read, ref: () => undefined }));
 }
 
 export function checkFormat(reader: ObjectReader, meta: Oid, what = "store"): void {

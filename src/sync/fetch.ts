@@ -1,10 +1,12 @@
 /** Works out what to ask a remote for. */
 
 import { hasCode } from "../base/errors.ts";
+import { META_REF } from "../store/format.ts";
 import { firstParents } from "../store/objects/commit.ts";
 import { damaged, type Oid } from "../store/objects/object.ts";
 import { walkObjects } from "../store/objects/walk.ts";
 import type { Store } from "../store/store.ts";
+import { readTombstones } from "../store/tombstones.ts";
 import { contains } from "./merge/ancestry.ts";
 
 /** Of a branch's latest commits every one is named, and of the rest ever fewer. */
@@ -16,6 +18,8 @@ const DENSE_HAVES = 16;
  */
 export function lacking(store: Store, theirs: ReadonlyMap<string, Oid>): Map<string, Oid> {
   const ours = store.snapshot();
+  // What no branch leads to may be the very thing that was purged, so it has to arrive again.
+  const mayReuse = readTombstones(store).length === 0;
   let whole = new Set<Oid>();
   const isHere = (name: string, tip: Oid) => {
     const own = ours.get(name);
@@ -23,6 +27,7 @@ export function lacking(store: Store, theirs: ReadonlyMap<string, Oid>): Map<str
     if (!store.has(tip)) return false;
     try {
       if (contains(store, own, tip)) return true;
+      if (!mayReuse && name !== META_REF) return false;
       // It was fetched before and not taken in, as another project's session is.
       for (const [oid, wasRead] of walkObjects(store, [tip], whole))
         if (!wasRead && !store.has(oid)) throw damaged(`object ${oid} is missing`);

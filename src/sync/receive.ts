@@ -1,10 +1,11 @@
 /** The one way in for another store's history, be it a remote's or a backup's. */
 
 import { hasCode, ReverieError } from "../base/errors.ts";
+import { applyPurges, changesNothing, cleanArrival, mergeMeta, readTombstones, unknownPurges, type PurgePreview, type Tombstone } from "../purge/elsewhere.ts";
 import type { Holdings } from "../purge/holdings.ts";
 import { checkFormat, META_REF } from "../store/format.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
-import type { ArrivalOptions } from "../store/packs/quarantine.ts";
+import type { ArrivalOptions, Quarantine } from "../store/packs/quarantine.ts";
 import type { MergeReport } from "./merge/report.ts";
 import { wanted, type Scope } from "./merge/scope.ts";
 import { takeIn } from "./merge/take-in.ts";
@@ -12,7 +13,7 @@ import { takeIn } from "./merge/take-in.ts";
 /** Takes the bytes of one pack. A thin one may build on what this store's branches reach. */
 export type AddPack = (chunks: AsyncIterable<Buffer>) => Promise<void>;
 
-/** Adds any number of packs, and gives the other side's branches. It may be called twice. */
+/** Adds any number of packs, and gives the other side's branches. It may be called again. */
 export type Bring = (add: AddPack) => Promise<ReadonlyMap<string, Oid>>;
 
 export interface ReceiveOptions extends ArrivalOptions {
@@ -20,7 +21,7 @@ export interface ReceiveOptions extends ArrivalOptions {
   source: string;
   scope: Scope;
   /** Is asked before purges that were made elsewhere are carried out here. */
-  confirmPurge?: ((preview: unknown) => boolean | Promise<boolean>) | undefined;
+  confirmPurge?: ((preview: PurgePreview, source: string) => boolean | Promise<boolean>) | undefined;
 }
 
 export interface Receipt {
@@ -34,33 +35,84 @@ export interface Receipt {
   meta: Oid | undefined;
 }
 
-/** No ref moves until all that arrived has been checked and is durable. It is safe to kill. */
-export function receive(holdings: Holdings, bring: Bring, options: ReceiveOptions) {
+/**
+ * No ref moves until all that arrived has been checked, cleaned of what was purged, and is durable.
+ * It is safe to kill.
+ */
+export async function receive(
+  holdings: Holdings,
+  bring: Bring,
+  options: ReceiveOptions,
+): Promise<Receipt> {
+  const { store } = holdings;
+  const { scope, signal } = options;
+  const applied = new Set<string>();
+  for (;;) {
+    const outcome = await store.withoutSweep(async () => {
+      const admitted = await admit(holdings, bring, options);
+      if ("tombstones" in admitted) return admitted;
+      signal?.throwIfAborted();
+      const meta = admitted.tips.get(META_REF);
+      if (meta && !scope.projects && meta !== store.ref(META_REF))
+        await store.transact((draft) => mergeMeta(draft, meta));
+      const merge = await takeIn(holdings, scope, admitted.tips);
+      return { ...admitted, merge, purgesApplied: applied.size, meta: store.ref(META_REF) };
+    }, signal);
+    if (!("tombstones" in outcome)) return outcome;
+
+    // What arrived was dropped: it may build on objects that this purge is about to remove.
+    await follow(holdings, outcome, options);
+    for (const { purge } of outcome.tombstones) applied.add(purge);
+  }
+}
+
+/** Puts what may stay into the store, unless the other side knows of purges that this one does not. */
+function admit(holdings: Holdings, bring: Bring, options: ReceiveOptions) {
   const { store } = holdings;
   const { source, scope, signal } = options;
-  return store.withoutSweep(async (): Promise<Receipt> => {
-    const tips = await store.quarantine(
-      source,
-      async (quarantine, admit) => {
-        const theirs = wanted(
-          holdings,
-          scope,
-          await bring((pack) => quarantine.add(pack, options)),
-        );
-        const ours = store.snapshot();
-        quarantine.checkComplete(
-          [...theirs].flatMap(([ref, tip]) => (ours.get(ref) === tip ? [] : tip)),
-        );
-        checkIsStore(quarantine, theirs.get(META_REF), source);
-        await admit();
-        return theirs;
+  const inspect = async (quarantine: Quarantine, admitWhole: () => Promise<void>) => {
+    const theirs = wanted(holdings, scope, await bring((pack) => quarantine.add(pack, options)));
+    const ours = store.snapshot().list("refs/heads/");
+    const differing = new Map([...theirs].filter(([ref, tip]) => ours.get(ref) !== tip));
+    quarantine.checkComplete(differing.values());
+    const meta = differing.get(META_REF);
+    checkIsStore(quarantine, meta, source);
+    const unknown = meta && (await unknownPurges(holdings, meta, quarantine, scope, { signal }));
+    if (unknown) return unknown;
+
+    const rewritten = quarantine.rewriter();
+    const tips = await cleanArrival(
+      {
+        writer: rewritten,
+        tips: theirs,
+        arrived: (oid) => quarantine.has(oid),
+        pause: () => (signal?.throwIfAborted(), rewritten.spillIfFull()),
       },
-      signal,
+      readTombstones(store),
     );
-    signal?.throwIfAborted();
-    const merge = await takeIn(holdings, scope, tips);
-    return { merge, tips, stale: new Set(), purgesApplied: 0, meta: store.ref(META_REF) };
-  }, signal);
+    const stale = new Set([...theirs.keys()].filter((ref) => tips.get(ref) !== theirs.get(ref)));
+    if (stale.size === 0) await admitWhole();
+    else await rewritten.copyTo(store.bulk(), tips.values(), signal);
+    return { tips, stale };
+  };
+  return store.quarantine(source, inspect, signal);
+}
+
+async function follow(
+  holdings: Holdings,
+  { tombstones, preview }: { tombstones: Tombstone[]; preview: PurgePreview },
+  { source, confirmPurge, signal }: ReceiveOptions,
+): Promise<void> {
+  if (changesNothing(preview)) {
+    // No branch holds it, but an earlier fetch that was never taken in may.
+    await holdings.store.sweep({ signal });
+  } else if (!(await confirmPurge?.(preview, source))) {
+    throw new ReverieError("BLOCKED", `${source} tells of a purge that would erase history here.`, {
+      hint: "Nothing was taken in, sent or erased. To carry it out, answer the question, or add --yes.",
+      details: { purge: preview },
+    });
+  }
+  await applyPurges(holdings, tombstones, { signal });
 }
 
 function checkIsStore(reader: ObjectReader, meta: Oid | undefined, source: string): void {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, ReverieError } from "../base/errors.ts";
+import { sharedMeta } from "../purge/elsewhere.ts";
 import type { Holdings } from "../purge/holdings.ts";
-import { META_REF } from "../store/format.ts";
-import { firstParents } from "../store/objects/commit.ts";
+import { Draft } from "../store/draft.ts";
+import { firstMeta, META_REF } from "../store/format.ts";
 import type { Oid } from "../store/objects/object.ts";
 import { inCommon, lacking } from "./fetch.ts";
 import { describeLeaving } from "./leaving.ts";
@@ -30,6 +31,9 @@ export class RemoteSync {
   readonly #report: SyncReport;
   /** The remote's branches when it was last asked. */
   #advertised = new Map<string, Oid>();
+  /** Whether the last fetch took only the meta branch. */
+  #isPartial = false;
+  #hasFetched = false;
 
   constructor(
     holdings: Holdings,
@@ -90,16 +94,19 @@ export class RemoteSync {
   async #pull(): Promise<Receipt> {
     const { store } = this.#holdings;
     const { signal, confirmPurge, onProgress } = this.#options;
-    const receipt = await receive(this.#holdings, (add) => this.#fetch(add), {
-      source: this.#remote.address,
-      scope: this.#scope,
-      confirmPurge,
-      signal,
-      onProgress: (done, total) => onProgress?.({ phase: "checking", done, total }),
-    });
+    let receipt: Receipt;
+    do {
+      receipt = await receive(this.#holdings, (add) => this.#fetch(add), {
+        source: this.#remote.address,
+        scope: this.#scope,
+        confirmPurge,
+        signal,
+        onProgress: (done, total) => onProgress?.({ phase: "checking", done, total }),
+      });
+      this.#report.merge = combined(this.#report.merge, receipt.merge);
+      this.#report.purges_applied += receipt.purgesApplied;
+    } while (this.#isPartial);
     await rememberRemote(store, this.#remote);
-    this.#report.merge = combined(this.#report.merge, receipt.merge);
-    this.#report.purges_applied += receipt.purgesApplied;
     if (this.#scope.projects && this.#advertised.has("refs/heads/memory/user")) {
       store.warn({
         message: `${this.#remote.address} holds a whole store, with someone's own memory.`,
@@ -120,8 +127,13 @@ export class RemoteSync {
       }
     }
     return withExchange(this.#connection, "git-upload-pack", async (exchange) => {
-      const theirs = this.#survey(exchange.refs);
-      const wants = lacking(store, theirs);
+      let theirs = this.#survey(exchange.refs);
+      let wants = lacking(store, theirs);
+      // It may tell of a purge or a later format, and then the rest would be fetched in vain.
+      const meta = wants.get(META_REF);
+      this.#isPartial = !this.#hasFetched && meta !== undefined && meta !== firstMeta();
+      this.#hasFetched = true;
+      if (meta && this.#isPartial) theirs = wants = new Map([[META_REF, meta]]);
       if (wants.size === 0) return theirs;
       const haves = inCommon(store, theirs, wants);
       await add(counted(fetchPack(this.#connection, exchange, new Set(wants.values()), haves)));
@@ -133,7 +145,8 @@ export class RemoteSync {
   async #push(receipt: Receipt): Promise<void> {
     const { store } = this.#holdings;
     const { signal, pushBytes, onProgress } = this.#options;
-    const updates = this.#updatesAfter(receipt);
+    const unkept = new Draft(store);
+    const updates = this.#updatesAfter(receipt, unkept);
     if (updates.length === 0) return;
     await this.#getApproval(updates);
 
@@ -151,23 +164,30 @@ export class RemoteSync {
       progress();
     };
     progress();
-    await store.withoutSweep(() => {
-      // A purge may have run while the question waited.
-      const { meta } = receipt;
-      if (store.ref(META_REF) !== meta) throw purgedMeanwhile();
-      return push(store, this.#connection, updates, { known, pushBytes, signal, onPushed });
+    await store.withoutSweep(async () => {
+      // A purge or a gc may have run since the fetch, say while the question waited.
+      const isIntact = [...known.values()].every((tip) => store.has(tip));
+      if (store.ref(META_REF) !== receipt.meta || !isIntact) throw changedMeanwhile();
+      if (unkept.changes.objects.size > 0) {
+        const bulk = store.bulk();
+        for (const { type, data } of unkept.changes.objects.values()) bulk.write(type, data);
+        await bulk.flush();
+      }
+      await push(store, this.#connection, updates, { known, pushBytes, signal, onPushed });
     }, signal);
   }
 
-  #updatesAfter({ tips, stale }: Receipt): RefUpdate[] {
-    const { store } = this.#holdings;
+  /** `unkept` takes the objects that are made for this remote alone. */
+  #updatesAfter({ tips, stale }: Receipt, unkept: Draft): RefUpdate[] {
     const offers = offered(this.#holdings, this.#scope, tips);
+    const meta = this.#scope.projects && sharedMeta(unkept, tips.get(META_REF), this.#scope);
+    if (meta) offers.set(META_REF, meta);
     const updates: RefUpdate[] = [];
     for (const [name, to] of offers) {
       const from = this.#advertised.get(name);
       if (stale.has(name) || from === (to ?? undefined)) continue;
       // The remote would not stop a push that drops history, so this must.
-      if (from && (!tips.has(name) || (to && !contains(store, to, from)))) continue;
+      if (from && (!tips.has(name) || (to && !contains(unkept, to, from)))) continue;
       updates.push({ name, from, to: to ?? undefined });
     }
 
@@ -180,8 +200,7 @@ export class RemoteSync {
 
     const isUnused = [...this.#advertised.keys()].every((name) => name === META_REF);
     if (this.#scope.projects && isUnused) {
-      const [first] = [...firstParents(store, store.ref(META_REF))].at(-1) ?? [];
-      updates.push({ name: SHARED_REF, from: undefined, to: first });
+      updates.push({ name: SHARED_REF, from: undefined, to: firstMeta() });
     }
     return updates;
   }
@@ -213,8 +232,8 @@ function combined(earlier: MergeReport, later: MergeReport): MergeReport {
   return Object.fromEntries(lists) as MergeReport;
 }
 
-function purgedMeanwhile(): ReverieError {
-  return new ReverieError("CONFLICT", "A purge changed the store during the sync.", {
+function changedMeanwhile(): ReverieError {
+  return new ReverieError("CONFLICT", "A purge or gc changed the store during the sync.", {
     hint: "Run the sync again.",
   });
 }

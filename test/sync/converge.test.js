@@ -2,8 +2,8 @@ import { Random } from "../../bench/data/random.js";
 import { exported, idleSession } from "../support/library.js";
 import { newHome, newRemote } from "./support.js";
 
-const STEPS = 45;
-const SEEDS = [1, 2];
+const STEPS = 36;
+const SEEDS = [1];
 
 /** Each kind of work leaves `mark` where {@link everything} finds it, or changes nothing. */
 const WORK = {

@@ -1,4 +1,5 @@
 import { plural } from "../../base/text.ts";
+import { describePreview } from "../../purge/preview.ts";
 import type { Leaving, SyncProgress, SyncReport } from "../../sync/options.ts";
 import { isConfirmed } from "../asking.ts";
 import { withStatusLine } from "../import/progress.ts";
@@ -34,6 +35,15 @@ export async function sync(cli: Invocation, remote: string | undefined): Promise
           env: Object.fromEntries(env),
           signal,
           onProgress: (progress) => status(progressLine(progress)),
+          confirmPurge: (preview, source) =>
+            ask(
+              [
+                `${source} tells of a purge made elsewhere. Here it would:`,
+                ...describePreview(preview).map((line) => `- ${line}`),
+              ],
+              "This cannot be undone.",
+              signal,
+            ),
           confirm: (leaving: Leaving) =>
             ask(
               [`The first push to ${leaving.remote} sends:`, ...leavingLines(leaving)],

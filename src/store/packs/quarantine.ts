@@ -16,6 +16,7 @@ import { encodeIndex } from "./pack-index.ts";
 import { PackIndexer, type IndexedEntry, type IndexOptions } from "./pack-indexer.ts";
 import type { PackedObject } from "./pack-reader.ts";
 import { writePack } from "./pack-writer.ts";
+import { Rewriter } from "./rewriter.ts";
 
 export interface ArrivalOptions extends Pick<IndexOptions, "signal" | "onProgress"> {
   /** A larger pack is cut up. */
@@ -37,6 +38,7 @@ export class Quarantine implements ObjectReader {
   readonly #store: ObjectReader;
   readonly #source: string;
   readonly #files: ObjectFiles;
+  readonly #spilled: ObjectFiles;
   /** The type of each object that has arrived, or that one of those names. */
   readonly #known = new Map<Oid, number>();
 
@@ -46,6 +48,7 @@ export class Quarantine implements ObjectReader {
     this.#store = store;
     this.#source = source;
     this.#files = new ObjectFiles(disk, folder);
+    this.#spilled = new ObjectFiles(disk, join(folder, "rewritten"));
     this.discard();
   }
 
@@ -111,6 +114,11 @@ export class Quarantine implements ObjectReader {
     }
   }
 
+  /** A place to rewrite what arrived. What it spills is never moved into the store. */
+  rewriter(): Rewriter {
+    return new Rewriter(this.#disk, this, this.#spilled);
+  }
+
   /** Moves the packs to `packFolder`, durably. Read from the store after that. */
   moveTo(packFolder: string): void {
     const from = this.#files.packFolder;
@@ -122,11 +130,13 @@ export class Quarantine implements ObjectReader {
 
   /** Deletes whatever was not moved, for good: it may hold something that was purged. */
   discard(): void {
-    const { packFolder } = this.#files;
-    this.#files.close();
+    for (const files of [this.#files, this.#spilled]) {
+ const { packFolder } = files;
+ files.close();
     const left = listFolder(this.#disk, packFolder);
     for (const { name } of left) this.#disk.remove(join(packFolder, name));
     if (left.length > 0) this.#disk.syncFolder(packFolder);
+}
   }
 
   #check(oid: Oid, object: GitObject): void {
