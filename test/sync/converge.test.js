@@ -36,7 +36,7 @@ const WORK = {
     return mark;
   },
   async tidy({ reverie }) {
-    await reverie.store.gc?.();
+    await reverie.store.gc();
   },
 };
 
