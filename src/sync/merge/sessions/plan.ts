@@ -83,7 +83,10 @@ export class Plan {
       if (coming.owners.length > 0) this.#set(ref, held.tip, [held, coming]);
       return;
     }
-    if (base === held.tip) return this.#set(ref, coming.tip, [coming, held]);
+    if (base === held.tip) {
+      this.#set(ref, coming.tip, [coming, held]);
+      return;
+    }
 
     let settled: Oid | undefined;
     if (descends(this.draft, held.tip, coming.tip, base)) settled = held.tip;
@@ -95,9 +98,11 @@ export class Plan {
     const { offshoot } = verdict;
     this.#set(ref, settled ?? verdict.join(), offshoot ? [winner] : [winner, loser]);
     if (!offshoot) return;
-    if (this.lineOf(offshoot.ref)) return this.merge(judge, offshoot.ref, loser, depth + 1);
-    this.#set(offshoot.ref, offshoot.start(), [loser]);
-    this.started.set(offshoot.ref, ref);
+    if (this.lineOf(offshoot.ref)) this.merge(judge, offshoot.ref, loser, depth + 1);
+    else {
+      this.#set(offshoot.ref, offshoot.start(), [loser]);
+      this.started.set(offshoot.ref, ref);
+    }
   }
 
   #set(ref: string, tip: Oid, lines: Line[]): void {
