@@ -118,9 +118,9 @@ export const STATE_KINDS = [
   kind(/^parts\/\w+\/relationships\/\w+\.json$/, Bond),
 ];
 
-function kind<Schema extends v.GenericSchema, T = v.InferOutput<Schema>>(
+function kind<T>(
   path: RegExp,
-  schema: Schema,
+  schema: v.GenericSchema<T>,
   isInPlace: (value: T, path: string) => boolean = () => true,
   merge: (base: T | undefined, first: T, second: T, decided: string[]) => T = (_, a, b) =>
     greater(a, b),
