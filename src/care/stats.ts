@@ -66,7 +66,9 @@ export async function stats(holdings: Holdings, options: StatsOptions): Promise<
   const { store, projects, catalog, home, indexFolder } = holdings;
   const limit = pageSize({ limit: options.limit ?? 10 });
   const listings = await catalog.recent(undefined, () => true, Infinity);
-  const { kinds, owners, damaged } = await shareOut(holdings, options.signal);
+  // Beside a sweep, a chain that it has just cut would look damaged.
+  const count = () => shareOut(holdings, options.signal);
+  const { kinds, owners, damaged } = await store.withoutSweep(count, options.signal);
   kinds.indexes = bytesBelow(indexFolder);
   kinds.worktrees = bytesBelow(join(home, "worktrees"));
 

@@ -5,7 +5,7 @@ import { writeCommit } from "../../src/store/objects/commit.ts";
 import { treeOf } from "../../src/store/branch.ts";
 import { expectSoundRepository, git } from "../support/git.js";
 import { scratchFolder } from "../support/scratch.js";
-import { seededBytes, SimulatedDisk } from "../support/simulated-disk.js";
+import { seededBytes, SimulatedDisk, systemError } from "../support/simulated-disk.js";
 import * as stores from "./support/stores.js";
 
 const { append, commitText, contentsOf, failure, logOf, MAIN, newGitDir, packFiles } = stores;
@@ -120,6 +120,16 @@ test("asks for room before it rewrites anything", async () => {
   const rewrite = jest.fn();
   await expect(open("/store.git", disk).sweep({ rewrite })).rejects.toEqual(failure("DISK_FULL"));
   expect(rewrite).not.toHaveBeenCalled();
+});
+
+test("a store on a read-only disk can still be read clear of sweeps", async () => {
+  const disk = new SimulatedDisk();
+  await stores.withStore("/store.git", (store) => append(store, "first"), disk);
+  disk.onCall = (call, path) => {
+    if (call === "openToWrite") throw systemError("EROFS", path);
+  };
+  const store = open("/store.git", disk);
+  expect(await store.withoutSweep(() => logOf(store))).toBe("first");
 });
 
 test("a rewrite may write in bulk", async () => {

@@ -59,16 +59,16 @@ const PROGRESS_STEP = 1024;
 export async function sweep(context: FoldContext, options: SweepOptions): Promise<SweepReport> {
   const { disk, layout } = context;
   const { signal, patienceMs } = options;
-  let hasBegun = false;
+  const state = { hasBegun: false };
   const run = () => {
-    hasBegun = true;
+    state.hasBegun = true;
     return new Sweep(context, options).run();
   };
   try {
     const waiting = { signal, ...(patienceMs !== undefined && { patienceMs }) };
     return await withLock(disk, layout.lock("sweep"), run, waiting);
   } catch (error) {
-    if (hasBegun || !hasCode(error, "BUSY")) throw error;
+    if (state.hasBegun || !hasCode(error, "BUSY")) throw error;
     throw new ReverieError("BUSY", "An import, sync, backup, gc or purge is using the store.", {
       hint: "Nothing was changed. Try again once that has ended.",
     });
