@@ -15,7 +15,9 @@ const KINDS = [
   ["refs/heads/memory/", "memory"],
   ["refs/heads/parts/", "memory"],
   ["refs/heads/dreams/", "memory"],
+  ["refs/heads/published/", "memory"],
   ["refs/heads/state/", "state"],
+  ["refs/heads/boards/", "state"],
   ["refs/heads/threads/", "thread"],
   ["refs/checkpoints/", "checkpoints"],
   ["refs/workspaces/", "scans"],
@@ -49,7 +51,10 @@ export function projectOfRef(reader: ObjectReader, tips: Tips, ref: string): str
     const { Project = null, Scope } = readCommit(reader, tip).trailers;
     return Scope === "user" ? null : Project;
   }
-  return /^refs\/heads\/(?:memory|parts|state)\/(prj_\w+)$/.exec(ref)?.[1] ?? null;
+  return (
+    /^refs\/heads\/(?:memory|parts|state|boards|published)\/(prj_\w+)(?:\/|$)/.exec(ref)?.[1] ??
+    null
+  );
 }
 
 /** The refs that differ. `undefined` is one that is gone. */

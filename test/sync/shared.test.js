@@ -214,3 +214,25 @@ test("my two machines, which also sync privately, review a teammate's note once"
   expect([contents(desk.memory), waiting(desk.memory)]).toEqual([["mine", "theirs"], []]);
   expect([waiting(mate.memory), laptop.tasks.list().length]).toEqual([["mine"], 1]);
 });
+
+test.each(["note", "session", "project"])(
+  "purging a %s reaches the branches made for a team",
+  async (kind) => {
+    const {
+      all: [ann, bob],
+      exchange,
+    } = await team();
+    const ids = { project: ann.project(), session: await idleSession(ann.reverie) };
+    ids.note = (await ann.memory.add("plum note")).id;
+    await ann.reverie.sessions.rename(ids.session, "plum session");
+    await exchange();
+    await approveAll(bob);
+    await exchange();
+    const malformed = { "notes/z/z/note_zz.md": "", "verdicts/z/z/cand_zz.json": "null" };
+    await ann.forge(`refs/heads/state/${ids.project}`, malformed);
+    await ann.reverie.store.purge({ [kind]: ids[kind] }, { confirm: () => true });
+    await ann.store.fold();
+    const left = ann.world.git("cat-file", "--batch-all-objects", "--batch");
+    expect(left).not.toContain(kind === "project" ? "plum" : `plum ${kind}`);
+  },
+);

@@ -1,13 +1,19 @@
 /** What a purge of sessions, notes or projects makes of each ref and commit. */
 
-import { decodeNote, idInPath } from "../../memory/note.ts";
+import { idInPath } from "../../memory/note.ts";
 import { SIDE_REFS } from "../../memory/review/side-branch.ts";
+import { soundNote, unlessMalformed } from "../../memory/soundness.ts";
 import { isObject, type Json } from "../../sessions/events.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
 import type { SessionState } from "../../sessions/state.ts";
 import { treeOf } from "../../store/branch.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
-import { readAs, type ObjectWriter, type Oid } from "../../store/objects/object.ts";
+import {
+  readAs,
+  type ObjectReader,
+  type ObjectWriter,
+  type Oid,
+} from "../../store/objects/object.ts";
 import { changedPaths, writeTree } from "../../store/objects/tree.ts";
 import type { Facts } from "../../workspace/checkpoints.ts";
 import { wholeWorkspace } from "../../workspace/unprotected.ts";
@@ -38,6 +44,13 @@ export function descendantsOf(
     for (const [id, state] of states) if (found.has(link(state) ?? "")) found.add(id);
   }
   return found;
+}
+
+/** Nothing for the mark of a withdrawal, or for a malformed file that a sync left in history. */
+export function changesInVerdict(reader: ObjectReader, blob: Oid): Json[] | undefined {
+  const file = readAs(reader, blob, "blob");
+  const verdict = unlessMalformed(() => parseStored(file));
+  return isObject(verdict) && Array.isArray(verdict.changes) ? verdict.changes : undefined;
 }
 
 export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Eraser {
@@ -71,14 +84,15 @@ export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Era
     if (id === undefined || !(notes.has(id) || /^\d/.test(name))) return blob;
     if (notes.has(id)) return null;
     // Only a part's notes have a time in their name. Its history retells the session's turns.
-    const { type, source } = decodeNote(readAs(writer, blob, "blob"));
-    return type === "history" && sessions.has(source.session ?? "") ? null : blob;
+    const note = soundNote(readAs(writer, blob, "blob"));
+    return note?.type === "history" && sessions.has(note.source.session ?? "") ? null : blob;
   });
 
   const editState = treeEditor(writer, (blob, name) => {
     if (sessions.has(name.replace(/\.json$/, ""))) return null;
     if (!/^(cand|dream)_/.test(name)) return blob;
-    const { changes = [] } = parseStored(readAs(writer, blob, "blob")) as { changes?: Json[] };
+    const changes = changesInVerdict(writer, blob);
+    if (!changes) return blob;
     const kept = changes.filter((change) => !isObject(change) || !notes.has(change.id as string));
     if (kept.length === changes.length)
       return editJson(writer, blob, (verdict) => withRevision(verdict, revision));

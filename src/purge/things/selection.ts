@@ -3,21 +3,21 @@
 import { startsId } from "../../base/ids.ts";
 import { onlyMatch } from "../../base/selection.ts";
 import { noSuchNote } from "../../memory/branches.ts";
-import { decodeNote, idInPath } from "../../memory/note.ts";
+import { idInPath } from "../../memory/note.ts";
 import { fileDigestOf } from "../../memory/purged.ts";
 import { SIDE_REFS } from "../../memory/review/side-branch.ts";
-import { isObject, type Json } from "../../sessions/events.ts";
+import { soundNote } from "../../memory/soundness.ts";
+import { isObject } from "../../sessions/events.ts";
 import { noSuchSession } from "../../sessions/finder.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
 import { readCommit } from "../../store/objects/commit.ts";
-import { parseStored } from "../../store/objects/json.ts";
 import { readAs, type ObjectReader, type Oid } from "../../store/objects/object.ts";
 import type { Holdings } from "../holdings.ts";
 import type { Order } from "../plan.ts";
 import { kindOfRef, projectOfRef, statesOf, type Tips } from "../refs.ts";
 import { Rehearsal } from "../rehearsal.ts";
 import { treeEditor } from "../trees.ts";
-import { descendantsOf } from "./remover.ts";
+import { changesInVerdict, descendantsOf } from "./remover.ts";
 import { lineStampOf, rootsOf } from "./stamps.ts";
 
 export type Selection = { session: string } | { note: string } | { project: string };
@@ -118,10 +118,11 @@ function everyNoteOn(reader: ObjectReader, ref: string, tip: Oid, wants: (id: st
   const notes = new Map<string, string | undefined>();
   const look = treeEditor(new Rehearsal(reader), (blob, name) => {
     const id = idInPath(name);
-    if (id && wants(id)) notes.set(id, fileDigestOf(decodeNote(readAs(reader, blob, "blob"))));
-    else if (kindOfRef(ref) === "state" && /^(cand|dream)_/.test(name)) {
-      const { changes = [] } = parseStored(readAs(reader, blob, "blob")) as { changes?: Json[] };
-      for (const { id: named } of changes.filter(isObject))
+    if (id && wants(id)) {
+      const note = soundNote(readAs(reader, blob, "blob"));
+      notes.set(id, (note && fileDigestOf(note)) ?? notes.get(id));
+    } else if (kindOfRef(ref) === "state" && /^(cand|dream)_/.test(name)) {
+      for (const { id: named } of changesInVerdict(reader, blob)?.filter(isObject) ?? [])
         if (typeof named === "string" && named.startsWith("note_") && wants(named))
           notes.set(named, undefined);
     }
