@@ -33,6 +33,20 @@ test("in a git hook, the checkout's variables do not reach the remote", async ()
   expect(remote.git("log", "--format=%s", "--branches")).toContain("a fact");
 });
 
+test("a sync that is killed while it pushes or fetches is simply run again", async () => {
+  const [remote, one, two] = [await newRemote("http"), newMachine(), newMachine()];
+  await one.json(["memory", "add", "I like tea", "--type", "user"]);
+  const args = ["sync", remote.withLogin, "--yes"];
+  for (const machine of [one, two]) {
+    const { child, done } = machine.start(args);
+    remote.server.intercept = ({ method }) => void (method === "POST" && child.kill("SIGKILL"));
+    expect((await done).signal).toBe("SIGKILL");
+    remote.server.intercept = () => false;
+    await machine.json(args);
+  }
+  expect(await two.json(["memory"])).toMatchObject([{ content: "I like tea" }]);
+});
+
 onLinux("a terminal is asked before the first push", async () => {
   const [remote, machine] = [await newRemote(), newMachine()];
   await machine.json(["memory", "add", "a fact"]);
