@@ -137,7 +137,10 @@ async function send(connection: Connection, batch: RefUpdate[], pack: Buffer[]):
 
   // Hosts word a lost race in many ways, so look at what the branches are now.
   const left = batch.filter(({ name }) => refused.has(name));
-  expectUnmoved(await withExchange(connection, "git-receive-pack", (now) => Promise.resolve(now)), left);
+  expectUnmoved(
+    await withExchange(connection, "git-receive-pack", (now) => Promise.resolve(now)),
+    left,
+  );
   const reasons = [...refused].map(([name, reason]) => `${branchName(name)} (${reason})`);
   const first = reasons.find((reason) => !reason.includes("atomic")) ?? reasons[0];
   const message = `${remote} rejected ${first}${said && `: ${said}`}`;

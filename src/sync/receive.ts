@@ -1,7 +1,16 @@
 /** The one way in for another store's history, be it a remote's or a backup's. */
 
 import { hasCode, ReverieError } from "../base/errors.ts";
-import { applyPurges, changesNothing, cleanArrival, mergeMeta, readTombstones, unknownPurges, type PurgePreview, type Tombstone } from "../purge/elsewhere.ts";
+import {
+  applyPurges,
+  changesNothing,
+  cleanArrival,
+  mergeMeta,
+  readTombstones,
+  unknownPurges,
+  type PurgePreview,
+  type Tombstone,
+} from "../purge/elsewhere.ts";
 import type { Holdings } from "../purge/holdings.ts";
 import { checkFormat, META_REF } from "../store/format.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
@@ -21,7 +30,8 @@ export interface ReceiveOptions extends ArrivalOptions {
   source: string;
   scope: Scope;
   /** Is asked before purges that were made elsewhere are carried out here. */
-  confirmPurge?: ((preview: PurgePreview, source: string) => boolean | Promise<boolean>) | undefined;
+  confirmPurge?:
+    ((preview: PurgePreview, source: string) => boolean | Promise<boolean>) | undefined;
 }
 
 export interface Receipt {

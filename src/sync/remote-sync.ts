@@ -13,7 +13,7 @@ import { offered, wanted, type Scope } from "./merge/scope.ts";
 import type { SyncOptions, SyncReport } from "./options.ts";
 import { push } from "./push.ts";
 import { receive, type AddPack, type Receipt } from "./receive.ts";
-import { rememberRemote, type Remote } from "./remotes.ts";
+import { listRemotes, rememberRemote, type Remote } from "./remotes.ts";
 import { branchesOf, SHARED_REF } from "./survey.ts";
 import type { Connection } from "./wire/connection.ts";
 import { fetchPack, withExchange, type RefUpdate } from "./wire/protocol.ts";
@@ -63,6 +63,7 @@ export class RemoteSync {
     for (let attempt = 1; ; attempt++) {
       try {
         await this.#push(await this.#pull());
+        await rememberRemote(this.#holdings.store, this.#remote);
         return this.#report;
       } catch (error) {
         if (!hasCode(error, "CONFLICT") || attempt === MOST_ATTEMPTS) throw error;
@@ -106,7 +107,10 @@ export class RemoteSync {
       this.#report.merge = combined(this.#report.merge, receipt.merge);
       this.#report.purges_applied += receipt.purgesApplied;
     } while (this.#isPartial);
-    await rememberRemote(store, this.#remote);
+    // A limit is kept at once. Wider terms wait, or a later `sync --yes` would act on a refusal.
+    const { address, projects, approved } = this.#remote;
+    if (approved || (projects && !listRemotes(store).some((known) => known.address === address)))
+      await rememberRemote(store, this.#remote);
     if (this.#scope.projects && this.#advertised.has("refs/heads/memory/user")) {
       store.warn({
         message: `${this.#remote.address} holds a whole store, with someone's own memory.`,

@@ -42,6 +42,7 @@ test("the first push asks once, and a dry run changes nothing", async () => {
     details: { leaving },
   });
   expect(remote.branches()).toEqual({});
+  expect(await home.reverie.store.remotes()).toEqual([]);
   await home.sync(remote);
   await idleSession(home.reverie);
   await home.sync({ env: remote.env }, { confirm: undefined });
@@ -162,5 +163,6 @@ test("a shared remote gets one project, and never a whole store", async () => {
   expect(idsOf(await bob.reverie.sessions.list())).toEqual([id]);
   const wider = ann.sync(remote, { projects: ["app", "diary"], confirm: undefined });
   await expect(wider).rejects.toEqual(failure("BLOCKED"));
+  await ann.sync({ env: remote.env });
   expect(contentsOf(remote.path)).not.toContain("private-");
 });

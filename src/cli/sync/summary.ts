@@ -11,7 +11,7 @@ export function leavingLines(leaving: Leaving): string[] {
   const { projects, sessions, threads, candidates, user_memory, whole_store } = leaving;
   const names = projects.map(({ name }) => oneLine(name, 60));
   return [
-    sessions > 0 && `${plural(sessions, "session")}, with all their tool output, removed ones too`,
+    sessions > 0 && `${plural(sessions, "session")}, with all tool output, even if removed`,
     threads > 0 && `${plural(threads, "thread")} of agent frameworks`,
     names.length > 0 && `the notes and tasks of ${plural(names.length, "project")}: ${some(names)}`,
     candidates > 0 && `${plural(candidates, "change")} to memory waiting for review`,
@@ -46,7 +46,7 @@ export function reportLines(report: SyncReport): string[] {
 
 export function warningsOf({ remote, held_back, merge }: SyncReport): Warning[] {
   const stale = {
-    message: `${remote} still holds something purged, so ${branches(held_back)} there went without changes: ${some(held_back)}.`,
+    message: `${remote} still holds something purged, so nothing was pushed to ${branches(held_back)}: ${some(held_back)}.`,
     hint: "`reverie sync --publish-purge` replaces them.",
   };
   return [

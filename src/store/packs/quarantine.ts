@@ -131,12 +131,12 @@ export class Quarantine implements ObjectReader {
   /** Deletes whatever was not moved, for good: it may hold something that was purged. */
   discard(): void {
     for (const files of [this.#files, this.#spilled]) {
- const { packFolder } = files;
- files.close();
-    const left = listFolder(this.#disk, packFolder);
-    for (const { name } of left) this.#disk.remove(join(packFolder, name));
-    if (left.length > 0) this.#disk.syncFolder(packFolder);
-}
+      const { packFolder } = files;
+      files.close();
+      const left = listFolder(this.#disk, packFolder);
+      for (const { name } of left) this.#disk.remove(join(packFolder, name));
+      if (left.length > 0) this.#disk.syncFolder(packFolder);
+    }
   }
 
   #check(oid: Oid, object: GitObject): void {

@@ -35,7 +35,9 @@ export class Rewriter implements ObjectWriter {
   }
 
   read(oid: Oid): GitObject {
-    return this.#held.get(oid) ?? (this.#written.has(oid) ? this.#spilled : this.#arrived).read(oid);
+    return (
+      this.#held.get(oid) ?? (this.#written.has(oid) ? this.#spilled : this.#arrived).read(oid)
+    );
   }
 
   write(type: ObjectType, parts: Buffer | Buffer[]): Oid {

@@ -2,7 +2,7 @@
 
 import { getRemoteInfo2, type GitHttpResponse, type HttpClient } from "isomorphic-git";
 import { request } from "isomorphic-git/http/node";
-import { messageOf, ReverieError } from "../../base/errors.ts";
+import { hasCode, messageOf, ReverieError } from "../../base/errors.ts";
 import type { Login } from "./address.ts";
 import {
   remoteFailure,
@@ -95,19 +95,26 @@ export class HttpConnection implements Connection {
   async #request(path: string, body?: Buffer[], headers = {}): Promise<GitHttpResponse> {
     const { signal, patienceMs } = this.#reach;
     const authorization = this.#login && { authorization: `Basic ${this.#basic()}` };
-    const response = await request({
-      url: this.#base + path,
-      method: body ? "POST" : "GET",
-      headers: { ...HEADERS, ...headers, ...authorization },
-      body: body as never,
-      signal,
-      fetchOptions: { followRedirects: false, timeout: patienceMs },
-    }).catch((error: unknown) => {
-      signal.throwIfAborted();
-      if (messageOf(error) === "Request timed out") throw stalled(this.name, this.#reach);
-      const why = messageOf(error) || String((error as { code?: string }).code);
-      throw remoteFailure(`The connection to ${this.name} failed: ${this.quoted(why)}`);
-    });
+    const attempt = () =>
+      request({
+        url: this.#base + path,
+        method: body ? "POST" : "GET",
+        headers: { ...HEADERS, ...headers, ...authorization },
+        body: body as never,
+        signal,
+        fetchOptions: { followRedirects: false, timeout: patienceMs },
+      });
+    // A server may have just closed a connection that was kept open. Each request is safe to repeat.
+    const again = (error: Error) =>
+      hasCode(error, "ECONNRESET") ? attempt() : Promise.reject(error);
+    const response = await attempt()
+      .catch(again)
+      .catch((error: unknown) => {
+        signal.throwIfAborted();
+        if (messageOf(error) === "Request timed out") throw stalled(this.name, this.#reach);
+        const why = messageOf(error) || String((error as { code?: string }).code);
+        throw remoteFailure(`The connection to ${this.name} failed: ${this.quoted(why)}`);
+      });
     if (!asksForLogin(response) || this.#login) return response;
     await response.body?.return?.();
     this.#login = await findLogin(this.name, this.#reach);
