@@ -215,20 +215,27 @@ test("my two machines, which also sync privately, review a teammate's note once"
   expect([waiting(mate.memory), laptop.tasks.list().length]).toEqual([["mine"], 1]);
 });
 
-test.each(["note", "session", "project"])(
+test.each(["note", "session", "project", "text"])(
   "purging a %s reaches the branches made for a team",
   async (kind) => {
     const {
       all: [ann, bob],
       exchange,
     } = await team();
-    const ids = { project: ann.project(), session: await idleSession(ann.reverie) };
+    const ids = {
+      text: "plum text",
+      project: ann.project(),
+      session: await idleSession(ann.reverie),
+    };
     ids.note = (await ann.memory.add("plum note")).id;
     await ann.reverie.sessions.rename(ids.session, "plum session");
     await exchange();
     await approveAll(bob);
     await exchange();
-    const malformed = { "notes/z/z/note_zz.md": "", "verdicts/z/z/cand_zz.json": "null" };
+    const malformed = {
+      "notes/z/z/note_zz.md": kind === "text" ? "plum text" : "",
+      "verdicts/z/z/cand_zz.json": "null",
+    };
     await ann.forge(`refs/heads/state/${ids.project}`, malformed);
     await ann.reverie.store.purge({ [kind]: ids[kind] }, { confirm: () => true });
     await ann.store.fold();

@@ -22,7 +22,7 @@ const FIXED = [
   ),
 ];
 const OWN_NAME =
-  /^refs\/(heads\/((state|memory|parts)\/prj_[0-9a-f]{16}$|(dreams|threads)\/)|(workspaces|local|tags|remotes)\/)/;
+  /^refs\/(heads\/((state|memory|parts)\/prj_[0-9a-f]{16}$|(dreams|threads|boards|published)\/)|(workspaces|local|tags|remotes)\/)/;
 /** Fewer digits than this could be the start of some other object's id. */
 const SHORTEST_PREFIX = 12;
 

@@ -2,7 +2,7 @@
 
 import { basename } from "node:path/posix";
 import { hasCode, messageOf } from "../../base/errors.ts";
-import { everyNoteIn } from "../../memory/notes.ts";
+import { decodeNote, idInPath } from "../../memory/note.ts";
 import { readCard } from "../../sessions/cards.ts";
 import { chunksOf, nodesOf } from "../../sessions/log/branch.ts";
 import { withPayloads } from "../../sessions/log/entries.ts";
@@ -26,9 +26,10 @@ export function nonsenseIn(remains: Remains, name: string, oid: Oid): string | u
     if (name === META_REF) checkFormat(remains, oid);
     else if (name.startsWith(PENDING_REFS)) checkPending(remains, basename(name), oid);
     else if (area === "session") checkSession(remains, basename(name), oid);
-    else if (area === "memory")
-      Array.from(everyNoteIn(remains, treeOf(remains, oid)), ({ id }) => id);
-    else if (area === "checkpoints") treeOf(remains, oid);
+    else if (area === "memory") {
+      for (const [path, blob] of walkFiles(remains, treeOf(remains, oid)))
+        if (idInPath(path)) decodeNote(remains.read(blob).data);
+    } else if (area === "checkpoints") treeOf(remains, oid);
     else if (area === "local" && remains.typeOf(oid) === "blob")
       parseStored(remains.read(oid).data);
     else if (area === "state" || area === "thread") {

@@ -1,13 +1,14 @@
 /** What a purge of text makes of each commit, and of each ref that names something else. */
 
 import { decodeNote, encodeNote, type Note } from "../../memory/note.ts";
+import { unlessMalformed } from "../../memory/soundness.ts";
 import type { Json } from "../../sessions/events.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
 import { readAs, type ObjectWriter, type Oid } from "../../store/objects/object.ts";
 import type { Eraser } from "../eraser.ts";
 import type { Changes, Step } from "../history.ts";
 import { Logs } from "../logs.ts";
-import { blankHandles, withHandles } from "../marker.ts";
+import { blankHandles, PURGED, withHandles } from "../marker.ts";
 import { statesOf, type Tips } from "../refs.ts";
 import { treeEditor, withRevision } from "../trees.ts";
 import { checkpointScrubber, filesScrubber } from "./checkpoints.ts";
@@ -38,7 +39,10 @@ export function scrubberOf(writer: ObjectWriter, tips: Tips, needle: Needle): Sc
   const scrubFile = (blob: Oid, name: string): Oid => {
     const bytes = readAs(writer, blob, "blob");
     const isNote = name.endsWith(".md");
-    const value = (isNote ? decodeNote(bytes) : parseStored(bytes)) as Json;
+    const value = unlessMalformed(() => (isNote ? decodeNote(bytes) : parseStored(bytes)) as Json);
+    // A sync leaves what arrived malformed in history. It has no form to keep.
+    if (value === undefined)
+      return needle.remainsIn(bytes) ? writer.write("blob", Buffer.from(PURGED)) : blob;
     // Another session may now have the handle that one of these had before a sync.
     const { id = "", handle } = (value ?? {}) as { id?: string; handle?: string };
     const known = handle && !renamed.has(id) ? new Map<string, string>() : handles;

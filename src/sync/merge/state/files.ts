@@ -126,7 +126,7 @@ function kind<T>(
     greater(a, b),
 ): FileKind {
   const accepts = (value: unknown, at: string) => v.is(schema, value) && isInPlace(value, at);
-  return { path, accepts, merge: merge as FileKind["merge"] };
+  return { path, accepts, merge };
 }
 
 type Card = v.InferOutput<typeof Card>;
