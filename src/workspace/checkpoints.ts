@@ -113,13 +113,27 @@ export function dropCheckpoints(draft: Draft, session: string, time: number): st
 
   const emptied = { before: undefined, after: undefined, skipped: undefined };
   const mark = { ...newest, ...emptied, unprotected: [], contested: [] };
-  const rewritten: Checkpoint[] = [{ ...mark, isVoid: true, isDropped: true }, ...kept.reverse()];
-  let head: Oid | undefined;
-  for (const { commit, parent, time, ...checkpoint } of rewritten)
+  rechain(draft, session, undefined, [...kept, { ...mark, isVoid: true, isDropped: true }]);
+  return chain.flatMap(({ id, isDropped }) => (isDropped ? [] : id));
+}
+
+/** If the chain `saved` has the checkpoints that a session has dropped, gives a way to put them back. */
+export function regainerOf(draft: Draft, session: string, saved: Oid): (() => void) | undefined {
+  const kept = [...checkpointsOf(draft, session)];
+  const mark = kept.pop();
+  for (const { id, isDropped, commit } of mark?.isDropped ? checkpointsFrom(draft, saved) : []) {
+    if (id === mark?.id && !isDropped) return () => rechain(draft, session, commit, kept);
+  }
+  return undefined;
+}
+
+/** Makes a session's chain `base` and then `checkpoints`, which are newest first. */
+function rechain(draft: Draft, session: string, base: Oid | undefined, checkpoints: Checkpoint[]) {
+  let head = base;
+  for (const { commit, parent, time, ...checkpoint } of checkpoints.toReversed())
     head = writeCheckpoint(draft, checkpoint, time, head);
   const ref = CHECKPOINT_REFS + session;
   draft.update(ref, { from: draft.ref(ref), to: head });
-  return chain.flatMap(({ id, isDropped }) => (isDropped ? [] : id));
 }
 
 function commitCheckpoint(

@@ -104,6 +104,38 @@ test("a session that went on in both places keeps both lines", async () => {
   });
 });
 
+test.each([
+  ["a turn", "echo hunter2-plum > key.txt"],
+  ["checkpoints alone", "rm secret.txt"],
+])("an older backup does not bring back text that was purged from %s", async (_, command) => {
+  const { world, reverie, id, file } = await backedUp();
+  writeFileSync(join(world.at("app"), "secret.txt"), "hunter2-plum");
+  const session = await reverie.sessions.resume(id);
+  await turnOf(reverie, session, [["shell", { command }]]);
+  await session.close();
+  await reverie.store.backup(file, { checkpoints: true, force: true });
+  await reverie.store.purge({ text: "hunter2-plum" }, { confirm: () => true });
+
+  expect((await reverie.store.restore(file)).predates_purge).toBe(true);
+  await world.close();
+  expect(world.git("cat-file", "--batch-all-objects", "--batch")).not.toContain("hunter2-plum");
+});
+
+test("a backup made after a purge carries it out in a stale home, with consent", async () => {
+  const { world, reverie, id, file } = await backedUp();
+  const doomed = await idleSession(reverie, {}, "hunter2-plum");
+  await reverie.store.backup(file, { force: true });
+  await inNewHome(world, async (stale) => {
+    await stale.store.restore(file);
+    await reverie.store.purge({ text: "hunter2-plum" }, { confirm: () => true });
+    await reverie.store.backup(file, { checkpoints: true, force: true });
+    await expect(stale.store.restore(file)).rejects.toEqual(failure("BLOCKED"));
+    const report = await stale.store.restore(file, { confirmPurge: () => true });
+    expect(report).toMatchObject({ purges_applied: 1, predates_purge: false, checkpoints: [id] });
+    expect(await exported(stale, doomed, "jsonl")).not.toContain("hunter2-plum");
+  });
+});
+
 test("a file that is cut short, altered, foreign or too new is refused and changes nothing", async () => {
   const { world, file } = await backedUp();
   const bytes = readFileSync(file);

@@ -64,6 +64,22 @@ test("old checkpoints go only with consent, and a rewind past them is refused wh
   expect(await reverie.rewind(session)).toMatchObject({ deleted: ["c.txt"] });
 });
 
+test("a backup brings dropped checkpoints back, under those made since", async () => {
+  const { world, reverie, id, first } = await agedSession();
+  const { file } = await reverie.store.backup(world.at("home.bundle"), { checkpoints: true });
+  await reverie.store.gc({ ...OLD, confirm: () => true });
+  const later = await reverie.sessions.resume(id);
+  await turnOf(reverie, later, [write("c.txt", "later")]);
+  expect((await reverie.store.restore(file)).left_out).toEqual([id]);
+  await later.close();
+
+  expect((await reverie.store.restore(file)).checkpoints).toEqual([id]);
+  expect(await reverie.rewind(await reverie.sessions.resume(id), { node: first })).toMatchObject({
+    restored: ["large.txt"],
+    deleted: ["a.txt", "b.txt", "c.txt"],
+  });
+});
+
 test("a session in use keeps its checkpoints, and its turn outlives a gc", async () => {
   const { world, reverie, id, first } = await agedSession();
   const session = await reverie.sessions.resume(id);

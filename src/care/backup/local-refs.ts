@@ -10,7 +10,7 @@ import type { Oid } from "../../store/objects/object.ts";
 import type { Store } from "../../store/store.ts";
 import { contains } from "../../sync/merge/ancestry.ts";
 import { keepsLog, moveBelongings, type Move } from "../../sync/merge/sessions/belongings.ts";
-import { CHECKPOINT_REFS } from "../../workspace/checkpoints.ts";
+import { CHECKPOINT_REFS, regainerOf } from "../../workspace/checkpoints.ts";
 
 /** Each is a list of session ids. */
 export interface LocalOutcome {
@@ -40,20 +40,17 @@ export async function takeLocalRefs(
     await new Ownership(store).whileFrozen((isDriven) =>
       store.transact((draft) => {
         for (const [ref, tip] of local.slice(start, start + REFS_AT_ONCE)) {
-          const [id, from] = [basename(ref), draft.ref(ref)];
-          const isTurn = ref.startsWith(PENDING_REFS);
+          const id = basename(ref);
           const [before, after] = [refs.get(SESSION_REFS + id), draft.ref(SESSION_REFS + id)];
-          if (from === tip || !before || !after) continue;
-          const move = { from: id, to: id, before, after };
-          if (!store.has(tip)) outcome.left_out.push(id);
-          else if (!isWanted(draft, ref, tip, move)) continue;
-          else if (isDriven(id)) outcome.left_out.push(id);
-          else {
-            draft.update(ref, { from, to: tip });
-            // The session may have gained a commit here, such as for a new handle.
-            if (isTurn) moveBelongings(draft, [move]);
-            (isTurn ? outcome.turns_in_progress : outcome.checkpoints).push(id);
-          }
+          if (draft.ref(ref) === tip || !before || !after) continue;
+          const isHere = store.has(tip);
+          const take = isHere && takerOf(draft, ref, tip, { from: id, to: id, before, after });
+          if (take && !isDriven(id)) {
+            take();
+            (ref.startsWith(PENDING_REFS) ? outcome.turns_in_progress : outcome.checkpoints).push(
+              id,
+            );
+          } else if (take || !isHere) outcome.left_out.push(id);
         }
       }),
     );
@@ -70,11 +67,17 @@ export async function takeLocalRefs(
   return { ...outcome, left_out: [...new Set(outcome.left_out)] };
 }
 
-/** Whether it belongs to the line that its session has here, and adds to what that has. */
-function isWanted(draft: Draft, ref: string, tip: Oid, move: Move): boolean {
-  const ours = draft.ref(ref);
-  if (!contains(draft, move.after, move.before) || (ours && !contains(draft, tip, ours)))
-    return false;
+/** There is none unless `tip` belongs to the line that its session has here, and adds to that. */
+function takerOf(draft: Draft, ref: string, tip: Oid, move: Move): (() => void) | undefined {
+  const [from, isTurn] = [draft.ref(ref), ref.startsWith(PENDING_REFS)];
+  if (!contains(draft, move.after, move.before)) return undefined;
+  if (from && !contains(draft, tip, from))
+    return isTurn ? undefined : regainerOf(draft, move.to, tip);
   // If the log has grown since, the session has settled that turn, or gone on without it.
-  return !ref.startsWith(PENDING_REFS) || keepsLog(draft, move);
+  if (isTurn && !keepsLog(draft, move)) return undefined;
+  return () => {
+    draft.update(ref, { from, to: tip });
+    // The session may have gained a commit here, such as for a new handle.
+    if (isTurn) moveBelongings(draft, [move]);
+  };
 }
