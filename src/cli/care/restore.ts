@@ -1,13 +1,11 @@
 import { oneLine, plural } from "../../base/text.ts";
 import type { RestoreReport } from "../../care/backup/restore.ts";
+import { describePreview } from "../../purge/preview.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
 import { isConfirmed } from "../asking.ts";
 import { withStatusLine } from "../import/progress.ts";
 import type { Invocation } from "../invocation.ts";
 import { mergeLines } from "../sync/summary.ts";
-
-const PURGE_NOTICE =
-  "The backup records a purge that this store has not had, which erases history here.";
 
 export async function showRestore(cli: Invocation, file: string): Promise<void> {
   const { out, flags } = cli;
@@ -16,7 +14,15 @@ export async function showRestore(cli: Invocation, file: string): Promise<void> 
       cli.reverie.store.restore(cli.path(file), {
         signal,
         onProgress: (done, total) => show(`Checking: ${done} of ${total} objects`),
-        confirmPurge: () => flags.yes ?? isConfirmed(cli, PURGE_NOTICE, "Go ahead?", signal),
+        confirmPurge(preview) {
+          if (!out.isJson) {
+            out.notice("The backup records a purge that this store has not had. Here it would:");
+            for (const line of describePreview(preview)) out.notice(`- ${line}`);
+          }
+          return (
+            flags.yes === true || isConfirmed(cli, "This cannot be undone.", "Go ahead?", signal)
+          );
+        },
       }),
     ),
   );
