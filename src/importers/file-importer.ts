@@ -36,7 +36,7 @@ export interface FileResult {
   /** From this time on, reading the same file again may give another result. */
   holdsUntil: number;
   /** An `unrelated` file is of no known format, and an `empty` one has no conversation. */
-  problem?: { reason: string; kind: "failed" | "unrelated" | "empty" };
+  problem?: { reason: string; kind: "failed" | "unrelated" | "empty" | "purged" };
   /** It was put off, or the store changed under it. */
   needsAnotherPass?: true;
 }
@@ -161,6 +161,10 @@ function landingOf(result: FileResult): OnLanding {
       result.needsAnotherPass = true;
       return;
     }
+    if (unit.purged === "session")
+      result.problem ??= { reason: "It holds a session that was purged.", kind: "purged" };
+    if (unit.purged === "text")
+      result.warnings.push(`${result.path} still holds text that was purged, which was skipped.`);
     result.holdsUntil = Math.min(result.holdsUntil, unit.holdsUntil);
     for (const [id, outcome] of unit.outcomes)
       result.sessions.push({ id, outcome, heads: unit.headsOf(id) });

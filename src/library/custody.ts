@@ -33,6 +33,14 @@ export class Custody {
     );
   }
 
+  /** Whether the session with this id was purged. */
+  async wasPurged(session: string): Promise<boolean> {
+    const { readTombstones } = await import("../store/tombstones.ts");
+    return readTombstones(this.#holdings.store).some(
+      ({ kind, sessions }) => kind !== "text" && sessions.includes(session),
+    );
+  }
+
   /** Fetches, merges and pushes. There is one report for each remote. */
   sync(options: SyncOptions = {}): Promise<SyncReport[]> {
     return this.#asJob(options.signal, async (signal) =>

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { PURGED } from "../base/purged.ts";
 import { plural } from "../base/text.ts";
 import type { Draft } from "../store/draft.ts";
 import { branchesOf, type Branch } from "./branches.ts";
@@ -6,6 +7,7 @@ import { commitChanges } from "./changes.ts";
 import { forgottenIds } from "./history.ts";
 import type { NoteFiles } from "./note-files.ts";
 import type { Note } from "./note.ts";
+import { purgedTest } from "./purged.ts";
 import { notesIn, type NoteChange } from "./notes.ts";
 
 /** The first three lists hold note ids. */
@@ -30,13 +32,18 @@ export function importNotes(
   const branches = branchesOf(draft, project);
   const { byPath, byDigest, forgotten } = earlierImports(draft, branches);
 
+  const wasPurged = purgedTest(draft, project, [...byPath.values()]);
+
   const changes: NoteChange[] = [];
   for (const file of notes) {
     const { path } = file.source;
     const note = { ...file, source: { ...file.source, digest: digestOf(file) } };
     // A file that was only moved is known by what it holds.
     const before = byPath.get(path) ?? byDigest.get(note.source.digest);
-    if (before?.source.digest === note.source.digest) report.unchanged.push(before.id);
+    const mayBePurged = !before || before.content.includes(PURGED);
+    if (mayBePurged && wasPurged(note))
+      skipped.push({ path, reason: "It holds something that was purged." });
+    else if (before?.source.digest === note.source.digest) report.unchanged.push(before.id);
     else if (!before && forgotten.has(note.id))
       skipped.push({ path, reason: "Its note was forgotten." });
     else if (before && before.source.digest !== digestOf(before)) {

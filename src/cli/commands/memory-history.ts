@@ -89,7 +89,9 @@ const retract: Command = {
         "`reverie memory retract` needs --session.",
         "Name the session whose notes should go.",
       );
-    const { id, handle } = await reverie.sessions.get(flags.session);
+    const id = await reverie.sessions.resolve(flags.session);
+    // The notes of a session that was purged are still known by its id.
+    const { handle } = (await reverie.store.wasPurged(id)) ? { handle: id } : await reverie.sessions.get(id);
     const notes = await reverie.memory.retract(id);
     out.result(notes, () => [
       ...notes.map((note) => `${note.id}  ${printable(note.description)}`),

@@ -13,6 +13,8 @@ interface Line {
 }
 
 export class ExportReader {
+  /** Whether any event that was taken has since been changed by a purge. */
+  hasPurged = false;
   /** The session's next event. Seqs only grow. */
   event: LoggedEvent | undefined;
   readonly #file: SourceFile;

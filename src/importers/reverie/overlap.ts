@@ -1,6 +1,8 @@
 /** How much of an export a stored session has already. Events are compared as they are exported. */
 
 import type { Redactor } from "../../secrets/redactor.ts";
+import { PURGED } from "../../base/purged.ts";
+import { BLANK_IMAGE } from "../../purge/marker.ts";
 import type { LoggedEvent } from "../../sessions/events.ts";
 import { exportedForm } from "../../sessions/export/public-events.ts";
 import { redactEvent } from "../../sessions/redaction.ts";
@@ -53,4 +55,13 @@ function isSame(ours: LoggedEvent, theirs: LoggedEvent, redactor: Redactor): boo
   const formOf = (event: LoggedEvent) => jsonLine(exportedForm(redactEvent(redactor, event)));
   if (formOf(ours) === formOf(theirs)) return true;
   return ours.origin === digestOf(theirs);
+}
+
+/** Whether `ours` is what a purge left of `theirs`. One that blanks a call leaves it no input. */
+function isPurgedForm(ours: LoggedEvent, theirs: LoggedEvent): boolean {
+  const identity = (event: LoggedEvent) =>
+    [event.seq, event.type, event.at, "turn_id" in event && event.turn_id].join();
+  const line = jsonLine(ours);
+  const marks = [PURGED, BLANK_IMAGE.data, '"input":{}', '"handle":"purged-'];
+  return identity(ours) === identity(theirs) && marks.some((mark) => line.includes(mark));
 }

@@ -1,5 +1,6 @@
 /** reverie's own JSONL export: a manifest, then a session's public events. It keeps its id. */
 
+import { PURGED } from "../../base/purged.ts";
 import { oneLine } from "../../base/text.ts";
 import { isObject } from "../../sessions/events.ts";
 import { OWN_FORMAT } from "../../sessions/export/public-events.ts";
@@ -54,10 +55,23 @@ interface Target {
 async function fill(unit: Unit, read: Manifest, reader: ExportReader, dryRun: boolean) {
   const given = { ...read, label: unit.batch.store.redactor.text(read.label) };
   const stored = unit.open(given.id);
+  const sources = [given.id, given.parent, given.forked_from?.session];
+  if (!stored && sources.some((id) => unit.batch.purged.isGone(id))) {
+    unit.purged = "session";
+    return;
+  }
+  // The export's label may be the one that a purge changed.
+  const held = (stored ?? (given.forked_from && unit.peek(given.forked_from.session)))?.state.label;
+  if (held?.includes(PURGED)) given = { ...given, label: stored ? held : forkLabel(held) };
   const target = stored
     ? targetBeside(unit, stored, given, reader)
     : newTarget(unit, given, reader);
+  if (reader.hasPurged) unit.purged = "text";
   if (!target) return;
+  if (unit.batch.purged.isGone(target.manifest.id)) {
+    unit.purged = "session";
+    return;
+  }
   const { manifest, base, seq } = target;
   if (dryRun) {
     unit.foresee(manifest.id);

@@ -16,6 +16,7 @@ import type { Draft } from "../../store/draft.ts";
 import type { Oid } from "../../store/objects/object.ts";
 import type { Store } from "../../store/store.ts";
 import { Lineages } from "./lineages.ts";
+import { Purged } from "./purged.ts";
 import { Unit, type Heads } from "./unit.ts";
 
 export interface ImportContext {
@@ -35,6 +36,7 @@ const PATIENCE_MS = 10 * 60_000;
 export class Batch {
   readonly store: Store;
   readonly bulk: BulkWriter;
+  readonly purged: Purged;
   /** Sessions that are known to have a driver. No import may move them. */
   driven = new Set<string>();
   /** How many more sessions are likely, which says how many handles to take at once. */
@@ -51,6 +53,7 @@ export class Batch {
   constructor(context: ImportContext) {
     this.store = context.store;
     this.bulk = context.store.bulk();
+    this.purged = new Purged(context.store);
     this.#context = context;
     this.#ownership = new Ownership(context.store);
   }
@@ -97,6 +100,7 @@ export class Batch {
   /** Has `prepare` fill a unit. `onLanding` hears of its fate, at once if it changes nothing. */
   async add(prepare: (unit: Unit) => Promise<void>, onLanding: OnLanding): Promise<void> {
     const unit = new Unit(this);
+    this.purged.refresh();
     try {
       await prepare(unit);
       if (unit.moves.length > 0) await this.bulk.compress();

@@ -1,6 +1,7 @@
 /** Decides, for each branch of a conversation, what is new and which session takes it. */
 
 import { QUIET_AFTER_MS } from "../../sessions/log/pending.ts";
+import { derivedId } from "../../sessions/names.ts";
 import { hasEnded } from "../ending.ts";
 import type { Conversation, Filler, SourceRecord } from "../importer.ts";
 import type { Ending } from "../report.ts";
@@ -27,8 +28,27 @@ export function fillerOf(
   const source = { format, conversation, changedAt: conversation.changedAt ?? modifiedAt, ended };
   return {
     isCopy: conversation.lineage?.isCopy === true,
-    fill: (unit, dryRun) => storeConversation(unit, source, dryRun),
+    async fill(unit, dryRun) {
+      const id = derivedId(format, conversation.nativeId);
+      if (isPurged(unit, source, id)) {
+        unit.purged = "session";
+        return;
+      }
+      const left = unit.batch.purged.without(conversation, id);
+      if (left !== conversation) unit.purged = "text";
+      await storeConversation(unit, { ...source, conversation: left }, dryRun);
+    },
   };
+}
+
+/** Whether its session was purged, or it is new and is a subagent or a copy of one that was. */
+function isPurged(unit: Unit, source: Source, id: string): boolean {
+  const { purged } = unit.batch;
+  const { parentId, lineage } = source.conversation;
+  if (!purged.hasRemoved || unit.peek(id)) return false;
+  const parent = parentId === undefined ? undefined : derivedId(source.format, parentId);
+  const originals = lineage?.isCopy === false ? [] : relativesOf(unit, source);
+  return [id, parent, ...originals].some((session) => purged.isGone(session));
 }
 
 /**
@@ -77,6 +97,10 @@ function targetOf(branch: Branch, { after, first, records }: Remainder) {
   if (first) {
     // A fork that exists without its first record has had nothing but a pending turn.
     const fork = family.forkId(first);
+    if (unit.batch.purged.isGone(fork)) {
+      unit.purged = "session";
+      return undefined;
+    }
     if (unit.outcomes.has(fork)) return { id: fork, starts: false };
     const goesOn = isFree(id) && family.endsWith(id, after) && !followsActive(branch, after);
     return goesOn ? { id, starts: false } : { id: fork, starts: true };

@@ -20,6 +20,8 @@ export class Unit {
   lineage: { key: string; before: readonly string[]; after: readonly string[] } | undefined;
   /** From this time on the same source may give another result, as when a turn stops waiting. */
   holdsUntil = Infinity;
+  /** What was left out because it was purged. */
+  purged: "session" | "text" | undefined;
   readonly #moved = new Map<string, Heads>();
   /** For each session that this unit changes, whether it leaves a turn pending. */
   readonly #leavesPending = new Map<string, boolean>();
