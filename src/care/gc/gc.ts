@@ -3,6 +3,7 @@ import { ReverieError } from "../../base/errors.ts";
 import { periodOf } from "../../base/period.ts";
 import { plural } from "../../base/text.ts";
 import type { Holdings } from "../../purge/holdings.ts";
+import { sweepAndFinish } from "../../purge/unfinished.ts";
 import { drivenSessions } from "../../sessions/ownership.ts";
 import { Draft } from "../../store/draft.ts";
 import type { Oid } from "../../store/objects/object.ts";
@@ -44,7 +45,8 @@ export interface GcReport {
 }
 
 /** Repacks the store, and drops what nothing needs. */
-export async function gc({ store }: Holdings, options: GcOptions): Promise<GcReport> {
+export async function gc(holdings: Holdings, options: GcOptions): Promise<GcReport> {
+  const { store } = holdings;
   const { checkpointsOlderThan: age, signal, onProgress } = options;
   const before = age === undefined ? undefined : periodOf(age, store.now())[0] * 60_000;
   const plan = async () => {
@@ -71,7 +73,7 @@ export async function gc({ store }: Holdings, options: GcOptions): Promise<GcRep
     const isAgreed = ({ ref, checkpoints }: Trim) => !checkpoints[0] || agreed.has(basename(ref));
     made = await applyTrims(store, trims.filter(isAgreed));
   };
-  const { bytes, packs, objects, litter } = await store.sweep({
+  const { bytes, packs, objects, litter } = await sweepAndFinish(holdings, {
     rewrite,
     merge: true,
     signal,

@@ -91,7 +91,9 @@ const retract: Command = {
       );
     const id = await reverie.sessions.resolve(flags.session);
     // The notes of a session that was purged are still known by its id.
-    const { handle } = (await reverie.store.wasPurged(id)) ? { handle: id } : await reverie.sessions.get(id);
+    const { handle } = (await reverie.store.wasPurged(id))
+      ? { handle: id }
+      : await reverie.sessions.get(id);
     const notes = await reverie.memory.retract(id);
     out.result(notes, () => [
       ...notes.map((note) => `${note.id}  ${printable(note.description)}`),

@@ -36,7 +36,10 @@ export function takeOverlap(
     const theirs = reader.event;
     if (!theirs || theirs.seq > last) break;
     if (ours.seq < theirs.seq) continue;
-    if (!isSame(ours, theirs, redactor)) break;
+    if (!isSame(ours, theirs, redactor)) {
+      if (!isPurgedForm(ours, theirs)) break;
+      reader.hasPurged = true;
+    }
     overlap = { seq: ours.seq, turn_id: "turn_id" in ours ? ours.turn_id : overlap.turn_id };
     reader.advance();
   }

@@ -62,7 +62,7 @@ async function fill(unit: Unit, read: Manifest, reader: ExportReader, dryRun: bo
   }
   // The export's label may be the one that a purge changed.
   const held = (stored ?? (given.forked_from && unit.peek(given.forked_from.session)))?.state.label;
-  if (held?.includes(PURGED)) given = { ...given, label: stored ? held : forkLabel(held) };
+  if (held?.includes(PURGED)) given.label = stored ? held : forkLabel(held);
   const target = stored
     ? targetBeside(unit, stored, given, reader)
     : newTarget(unit, given, reader);

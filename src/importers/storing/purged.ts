@@ -66,7 +66,8 @@ export class Purged {
       for (const [key, source] of record.read().flatMap((item) => fieldsOf(wordsOf(item)))) {
         const redacted = this.#store.redactor.data(source);
         if (kept.has(redacted)) continue;
-        const [, left] = stored.fields.find((one) => one[0] === key && fits(one[1], redacted)) ?? [];
+        const [, left] =
+          stored.fields.find((one) => one[0] === key && fits(one[1], redacted)) ?? [];
         if (left === undefined) continue;
         replaced.set(source, left);
         const text = textBehind(left, redacted);
@@ -78,7 +79,10 @@ export class Purged {
     const isRetitled = conversation.title !== undefined && label?.includes(PURGED) === true;
     if (replaced.size === 0 && !isRetitled) return conversation;
     const scrub = (text: string) =>
-      [...needles.values()].reduce((left, needle) => needle.scrub(left), replaced.get(text) ?? text);
+      [...needles.values()].reduce(
+        (left, needle) => needle.scrub(left),
+        replaced.get(text) ?? text,
+      );
     const title = isRetitled ? label : conversation.title && scrub(conversation.title);
     return { ...conversation, title, leaves: scrubbedLeaves(conversation.leaves, records, scrub) };
   }
@@ -115,7 +119,9 @@ function fieldsOf(value: unknown, key = ""): Field[] {
 /** Whether a purge could have made `left` of `source`. */
 function fits(left: string, source: string): boolean {
   const pieces = left.split(PURGED);
-  return pieces.length > 1 && source.startsWith(pieces[0] ?? "") && source.endsWith(pieces.at(-1) ?? "");
+  return (
+    pieces.length > 1 && source.startsWith(pieces[0] ?? "") && source.endsWith(pieces.at(-1) ?? "")
+  );
 }
 
 /** The one text that each marker in `left` stands for, if it is just one. */
