@@ -97,6 +97,7 @@ test("a login comes from the URL, the environment or git's helper, and is kept n
 
 test("a redirect is followed only within the origin", async () => {
   const [remote, home] = [await newRemote("http"), newHome()];
+  await idleSession(home.reverie);
   const other = await serve(remote.root);
   const redirectTo = (base) => {
     remote.server.intercept = ({ url }, response) =>
