@@ -1,20 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, ReverieError } from "../base/errors.ts";
-import { sharedMeta } from "../purge/elsewhere.ts";
 import type { Holdings } from "../purge/holdings.ts";
 import { Draft } from "../store/draft.ts";
 import { firstMeta, META_REF } from "../store/format.ts";
 import type { Oid } from "../store/objects/object.ts";
 import { inCommon, lacking } from "./fetch.ts";
 import { describeLeaving } from "./leaving.ts";
-import { contains } from "./merge/ancestry.ts";
 import { branchName, emptyReport, type MergeReport } from "./merge/report.ts";
 import { offered, wanted, type Scope } from "./merge/scope.ts";
 import type { SyncOptions, SyncReport } from "./options.ts";
 import { push } from "./push.ts";
 import { receive, type AddPack, type Receipt } from "./receive.ts";
 import { listRemotes, rememberRemote, type Remote } from "./remotes.ts";
-import { branchesOf, SHARED_REF } from "./survey.ts";
+import { branchesOf } from "./survey.ts";
+import { updatesAfter } from "./updates.ts";
 import type { Connection } from "./wire/connection.ts";
 import { fetchPack, withExchange, type RefUpdate } from "./wire/protocol.ts";
 
@@ -148,9 +147,11 @@ export class RemoteSync {
 
   async #push(receipt: Receipt): Promise<void> {
     const { store } = this.#holdings;
-    const { signal, pushBytes, onProgress } = this.#options;
+    const { signal, pushBytes, publishPurge, onProgress } = this.#options;
     const unkept = new Draft(store);
-    const updates = this.#updatesAfter(receipt, unkept);
+    const terms = { scope: this.#scope, advertised: this.#advertised, publishPurge };
+    const updates = updatesAfter(this.#holdings, receipt, terms, unkept);
+    this.#report.held_back = publishPurge ? [] : [...receipt.stale].map(branchName).sort();
     if (updates.length === 0) return;
     await this.#getApproval(updates);
 
@@ -179,34 +180,6 @@ export class RemoteSync {
       }
       await push(store, this.#connection, updates, { known, pushBytes, signal, onPushed });
     }, signal);
-  }
-
-  /** `unkept` takes the objects that are made for this remote alone. */
-  #updatesAfter({ tips, stale }: Receipt, unkept: Draft): RefUpdate[] {
-    const offers = offered(this.#holdings, this.#scope, tips);
-    const meta = this.#scope.projects && sharedMeta(unkept, tips.get(META_REF), this.#scope);
-    if (meta) offers.set(META_REF, meta);
-    const updates: RefUpdate[] = [];
-    for (const [name, to] of offers) {
-      const from = this.#advertised.get(name);
-      if (stale.has(name) || from === (to ?? undefined)) continue;
-      // The remote would not stop a push that drops history, so this must.
-      if (from && (!tips.has(name) || (to && !contains(unkept, to, from)))) continue;
-      updates.push({ name, from, to: to ?? undefined });
-    }
-
-    const { publishPurge } = this.#options;
-    this.#report.held_back = publishPurge ? [] : [...stale].map(branchName).sort();
-    for (const name of publishPurge ? stale : []) {
-      const to = offers.has(name) ? (offers.get(name) ?? undefined) : tips.get(name);
-      updates.push({ name, from: this.#advertised.get(name), to, isForced: true });
-    }
-
-    const isUnused = [...this.#advertised.keys()].every((name) => name === META_REF);
-    if (this.#scope.projects && isUnused) {
-      updates.push({ name: SHARED_REF, from: undefined, to: firstMeta() });
-    }
-    return updates;
   }
 
   async #getApproval(updates: readonly RefUpdate[]): Promise<void> {

@@ -20,6 +20,13 @@ test("a turn is refused more before it is too large to settle", async () => {
   expect((await turn.complete()).events).toHaveLength(1602);
 });
 
+test("an event that no git host would accept is refused", async () => {
+  const { session } = await newSession();
+  const turn = await session.submit("go");
+  const inline = Array(3100).fill(text("x".repeat(32_000)));
+  await expect(turn.append(said(inline))).rejects.toEqual(failure("TOO_LARGE", "96 MB"));
+});
+
 test("a prompt that was too long for the model does not spoil later turns", async () => {
   const { reverie, session } = await newSession();
   const model = modelOf(async function* ({ messages }) {

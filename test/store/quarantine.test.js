@@ -98,6 +98,25 @@ test("a thin pack is completed, whatever the order of its deltas", async () => {
   expect(objects).toEqual([second, third, TREE].map(hashObject).sort());
 });
 
+test("of what is rewritten, spilled or not, only what the new tips lead to leaves", async () => {
+  const folder = scratchFolder("rewriting");
+  const quarantine = new Quarantine(nodeDisk, folder, {}, "there");
+  await quarantine.add([packOf(BLOB, TREE)], {});
+  const rewriter = quarantine.rewriter();
+  const [kept, unneeded] = [blob("kept"), blob(Buffer.alloc(33 << 20))];
+  const root = tree(["100644 a"], ["100644 b", kept]);
+  for (const { type, data } of [kept, unneeded]) rewriter.write(type, data);
+  await rewriter.spillIfFull();
+  expect(readdirSync(join(folder, "rewritten/pack"))).toHaveLength(2);
+
+  const left = [];
+  const bulk = { write: (type, data) => left.push({ type, data }), flushIfFull() {}, flush() {} };
+  await rewriter.copyTo(bulk, [rewriter.write(root.type, root.data)]);
+  expect(left.map(hashObject)).toEqual([root, kept, BLOB].map(hashObject));
+  quarantine.discard();
+  expect(readdirSync(join(folder, "rewritten/pack"))).toEqual([]);
+});
+
 const versions = Array.from({ length: 1003 }, (_, number) => blob(`version ${number}`));
 const sound = packOf(BLOB, TREE);
 const bomb = Buffer.from([0xc8, 0x01, 0xff, 0xff, 0xff, 0xff, 0x07]);
