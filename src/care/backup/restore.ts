@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { basename } from "node:path/posix";
 import { explainSystemError } from "../../base/errors.ts";
 import type { Holdings } from "../../purge/holdings.ts";
+import { treeOf } from "../../store/branch.ts";
 import { META_REF } from "../../store/format.ts";
 import type { MergeReport } from "../../sync/merge/report.ts";
 import { receive, type AddPack, type ReceiveOptions } from "../../sync/receive.ts";
@@ -42,7 +43,8 @@ export async function restore(
   const { merge, meta, purgesApplied } = await receive(holdings, bring, receiving);
   const report = { file, contents: contentsOf(refs), merge, purges_applied: purgesApplied };
 
-  if (meta === refs.get(META_REF)) {
+  // Two homes record the same purges in different commits, and in equal trees.
+  if (treeOf(store, meta) === treeOf(store, refs.get(META_REF))) {
     const local = await store.withoutSweep(() => takeLocalRefs(store, refs), options.signal);
     return { ...report, ...local, predates_purge: false };
   }
