@@ -135,6 +135,9 @@ function checkFit(command: Command, args: string[], flags: Flags, commands: Comm
   if (missing?.startsWith("<")) throw usageError(`\`${title}\` needs ${missing}.`, usage);
   const extra = slots.at(-1)?.includes("...") ? undefined : args[slots.length];
   if (extra === undefined) return;
+  if (command.isDiscreet) {
+    throw usageError(`\`${title}\` takes no such argument.`, `\`${title} --help\` has examples.`);
+  }
 
   if (command.name !== "") refuseUnknownBelow(command, extra, commands);
   throw usageError(

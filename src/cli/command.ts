@@ -12,6 +12,8 @@ export interface Command {
   flags?: (keyof typeof COMMAND_FLAGS)[];
   /** Whether help lists the flags that choose a conversation. */
   converses?: true;
+  /** A stray argument may be a secret, so no error repeats it. */
+  isDiscreet?: true;
   examples: string[];
   run(cli: Invocation, ...args: string[]): Promise<void> | void;
 }

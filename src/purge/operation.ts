@@ -1,20 +1,18 @@
 /** The steps of a purge: rehearse, shut out drivers, rewrite, move the refs, sweep and prove. */
 
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
-import { hasCode, messageOf, ReverieError } from "../base/errors.ts";
-import { shortId } from "../base/ids.ts";
+import { hasCode } from "../base/errors.ts";
 import { Ownership, type Lease } from "../sessions/ownership.ts";
-import type { Draft } from "../store/draft.ts";
 import type { ObjectWriter, Oid } from "../store/objects/object.ts";
 import type { Tombstone } from "../store/tombstones.ts";
 import { recoverRestore } from "../workspace/intent.ts";
 import type { Holdings } from "./holdings.ts";
-import { addTombstones } from "./meta.ts";
 import { carryOut, type Order, type Outcome } from "./plan.ts";
 import { cameBack, prove, reachedFrom } from "./proof.ts";
-import { kindOfRef, movesBetween, projectOfRef, sessionOfRef, type Tips } from "./refs.ts";
+import { publish } from "./publish.ts";
+import { movesBetween, sessionOfRef, type Tips } from "./refs.ts";
 import { Rehearsal } from "./rehearsal.ts";
-import { markUnfinished, sweepAndFinish } from "./unfinished.ts";
+import { sweepAndFinish } from "./unfinished.ts";
 
 export interface PurgeProgress {
   phase: "searching" | "rewriting" | "marking" | "packing" | "proving";
@@ -104,9 +102,7 @@ export class Operation {
             moved.flatMap((ref) => tips.get(ref) ?? []),
           );
         signal?.throwIfAborted();
-        await this.#withoutDreams(run, () =>
-          store.transact((draft) => this.#move(draft, run, tombstones)),
-        );
+        await publish(this.#holdings, run, tombstones);
         return run;
       });
     };
@@ -182,39 +178,5 @@ export class Operation {
         if (!isOvertaken) throw error;
       }
     }
-  }
-
-  /** A dream that is under way has read the old history, and would write from it. */
-  async #withoutDreams<T>({ before, after }: Run, work: () => Promise<T>): Promise<T> {
-    const { store, projects } = this.#holdings;
-    const moved = [...movesBetween(before, after).keys()];
-    const affected = moved.includes("refs/heads/memory/user")
-      ? projects.list().map(({ id }) => id)
-      : moved.flatMap((ref) => projectOfRef(store, before, ref) ?? []);
-    const locks = [...new Set(affected.map((id) => `dream-${projects.current(id)}`))];
-    const holding = (at: number): Promise<T> => {
-      const lock = locks[at];
-      return lock ? store.withLock(lock, () => holding(at + 1), { patienceMs: 0 }) : work();
-    };
-    return holding(0).catch((error: unknown) => {
-      if (!hasCode(error, "BUSY") || !messageOf(error).includes("dream-")) throw error;
-      throw new ReverieError("BUSY", "A dream is reading what this purge would change.", {
-        hint: "Nothing was changed. Try again once it has ended.",
-      });
-    });
-  }
-
-  #move(draft: Draft, { before, after }: Run, tombstones: Tombstone[]): void {
-    const { store } = this.#holdings;
-    // A new candidate or verdict may build on a revision that is about to go.
-    for (const [ref, tip] of store.snapshot().list("refs/heads/")) {
-      const from = before.get(ref);
-      if (["memory", "state"].includes(kindOfRef(ref)) && tip !== from)
-        draft.update(ref, { from, to: from });
-    }
-    for (const [ref, to] of movesBetween(before, after))
-      draft.update(ref, { from: before.get(ref), to });
-    addTombstones(draft, tombstones, store.now());
-    markUnfinished(draft, shortId("purge"));
   }
 }

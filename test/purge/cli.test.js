@@ -7,12 +7,13 @@ test("it previews and refuses without --yes, and never shows the text", async ()
   const input = `${SECRET}\n`;
   const runs = [
     await machine.run(["purge", "--text", SECRET]),
+    await machine.run(["purge", SECRET]),
     await machine.run(["purge", "--text", "-"], { input }),
     await machine.run(["purge", "--text", "-", "--yes"], { input }),
   ];
-  expect(runs.map(({ status }) => status)).toEqual([2, 3, 0]);
-  expect(runs[1].stdout).toContain("Rewrite 1 session");
-  expect(runs[2].stdout).toContain("cannot reach");
+  expect(runs.map(({ status }) => status)).toEqual([2, 2, 3, 0]);
+  expect(runs[2].stdout).toContain("Rewrite 1 session");
+  expect(runs[3].stdout).toContain("cannot reach");
   expect(JSON.stringify(runs)).not.toContain("hunter2");
   expect(tracesOf(machine, "hunter2")).toEqual([]);
 });

@@ -1,5 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { emptyCheckpoint } from "@langchain/langgraph-checkpoint";
+import { ReverieSaver } from "../../src/adapters/langgraph/index.ts";
 import { ReverieSession } from "../../src/adapters/openai-agents/index.ts";
 import { turnOf } from "../rewind/support.js";
 import {
@@ -120,7 +122,7 @@ test("what is structure, is unconfirmed or is being driven is refused, with noth
   const before = await everyEvent(reverie, id);
   for (const words of ["e", " \n"])
     await expect(purge(reverie, words)).rejects.toEqual(failure("INVALID_INPUT"));
-  for (const words of ["seq", "completed", id, "localhost"])
+  for (const words of ["seq", "completed", id, "localhost", "session.json"])
     await expect(purge(reverie, words)).rejects.toEqual(failure("UNSAFE", "cannot be removed"));
   await expect(purge(reverie, SECRET, {})).rejects.toEqual(failure("BLOCKED"));
 
@@ -164,8 +166,26 @@ test("one that is stopped after its refs moved is completed by the next gc", asy
     purge(reverie, SECRET, { ...YES, signal: stop.signal, onProgress }),
   ).rejects.toThrow();
   expect(world.git("for-each-ref", "refs/local/purging")).not.toBe("");
+  expect((await reverie.store.doctor()).notes).toEqual([expect.stringContaining("unfinished")]);
   await reverie.store.gc();
   await world.close();
   expect(world.git("for-each-ref", "refs/local/purging")).toBe("");
+  expect(tracesOf(world, SECRET)).toEqual([]);
+});
+
+test("a graph's state loses the text, even through a saver that has read it before", async () => {
+  const world = newWorld();
+  const saver = new ReverieSaver(world.open());
+  const channel_values = { lines: [`Use ${SECRET}`, SECRET.repeat(200)], raw: Buffer.from(SECRET) };
+  const checkpoint = { ...emptyCheckpoint(), channel_values, channel_versions: { lines: 1, raw: 1 } };
+  const metadata = { source: "input", step: -1, parents: {} };
+  const thread = { configurable: { thread_id: "graph" } };
+  await saver.put(thread, checkpoint, metadata, checkpoint.channel_versions);
+  await saver.getTuple(thread);
+
+  await purge(world.open());
+  const { lines, raw } = (await saver.getTuple(thread)).checkpoint.channel_values;
+  expect(lines).toEqual(["Use [purged]", "[purged]".repeat(200)]);
+  expect(Buffer.from(raw).toString()).toBe("*".repeat(SECRET.length));
   expect(tracesOf(world, SECRET)).toEqual([]);
 });

@@ -99,3 +99,17 @@ test("a project goes whole, leaves the others alone, and can be worked in again"
   await idleSession(doomed);
   expect((await doomed.sessions.list()).items).toHaveLength(1);
 });
+
+test("a fork that is made while history is being rewritten is blanked too", async () => {
+  const world = newWorld();
+  const [reverie, other] = [world.open(), world.open()];
+  const id = await idleSession(reverie, {}, SECRET);
+  let forking;
+  const onProgress = ({ phase }) => {
+    if (phase === "rewriting") forking ??= other.sessions.fork(id);
+  };
+  await reverie.store.purge({ session: id }, { ...YES, onProgress });
+  // It is refused if the purge has taken the session by then.
+  await forking.catch(() => undefined);
+  expect(tracesOf(world, SECRET)).toEqual([]);
+});

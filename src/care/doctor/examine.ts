@@ -3,6 +3,7 @@
 import { relative } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { ReverieError } from "../../base/errors.ts";
+import { PURGING_REF } from "../../purge/unfinished.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
 import type { Disk } from "../../store/disk/disk.ts";
 import { readFile } from "../../store/disk/files.ts";
@@ -117,6 +118,8 @@ async function examineRemains(
   const notes = journal?.torn
     ? ["The journal ends in a write that was cut short. The next write sets it aside."]
     : [];
+  if (refs.has(PURGING_REF))
+    notes.push("A purge is unfinished, so what it erased may still be on disk. `reverie gc` completes it.");
   const checked = {
     objects: remains.types.size,
     read_twice: new Set(packs.flatMap(({ readTwice }) => readTwice)).size,

@@ -4,6 +4,7 @@ export const purgeCommand: Command = {
   name: "purge",
   summary: "Erase a text, or a --session, note or project, from all history",
   flags: ["text", "note", "project", "yes", "dry-run"],
+  isDiscreet: true,
   examples: [
     "purge --text - < leaked-key.txt",
     "purge --session fix-login-12",

@@ -30,9 +30,8 @@ export function filesScrubber({ writer, needle, check }: Scrubbing): (tree: Oid)
 
 /** The checkpoint notes which files are no longer as they were, so that a rewind asks first. */
 export function checkpointScrubber(scrubbing: Scrubbing, scrubFiles: (tree: Oid) => Oid) {
-  const { writer, needle, handles, check } = scrubbing;
+  const { writer, needle, handles } = scrubbing;
   return ({ commit }: Step): Changes => {
-    check(Buffer.from("before\0after"), "the layout of a checkpoint");
     const tree = scrubFiles(commit.tree);
     const stored = parseStored(Buffer.concat(commit.attachment ?? [])) as Json;
     const scrubbed = scrubRecord(stored, (text) => needle.scrub(text), handles);

@@ -50,11 +50,15 @@ export function scrubberOf(writer: ObjectWriter, tips: Tips, needle: Needle): Sc
     const encode = () =>
       isNote ? encodeNote(changed as unknown as Note) : Buffer.from(jsonLine(changed));
     const result = changed === value ? bytes : encode();
-    check(Buffer.from(name), "the names of the store's files");
     check(result, isNote ? "a note's fields" : "the store's records");
     return result === bytes ? blob : writer.write("blob", result);
   };
-  const scrubTree = treeEditor(writer, scrubFile);
+  const checkName = (name: string) => {
+    check(Buffer.from(name), "the names of the store's files");
+    return name;
+  };
+  const scrubTree = treeEditor(writer, scrubFile, checkName);
+  checkName("session.json log 00.jsonl blobs turns before after");
   const scrubFiles = filesScrubber(scrubbing);
   const [logs, events] = [new Logs(writer), eventScrubber(scrubbing)];
   const scrubThread = threadScrubber(scrubbing);
