@@ -38,7 +38,9 @@ function checkNothingMissed(store: Store, before: Tips, moved: string[]): void {
     const state = isNewSession ? readTip(store, tip).state : undefined;
     const isMissed =
       ["memory", "state"].includes(kindOfRef(ref)) ||
-      [sessionOfRef(ref), state?.parent, state?.forked_from?.session].some((id) => affected.has(id));
+      [sessionOfRef(ref), state?.parent, state?.forked_from?.session].some((id) =>
+        affected.has(id),
+      );
     if (isMissed) {
       throw new ReverieError("CONFLICT", "Others kept changing what this purge has to rewrite.", {
         hint: "Nothing was changed. Try again.",

@@ -177,7 +177,11 @@ test("a graph's state loses the text, even through a saver that has read it befo
   const world = newWorld();
   const saver = new ReverieSaver(world.open());
   const channel_values = { lines: [`Use ${SECRET}`, SECRET.repeat(200)], raw: Buffer.from(SECRET) };
-  const checkpoint = { ...emptyCheckpoint(), channel_values, channel_versions: { lines: 1, raw: 1 } };
+  const checkpoint = {
+    ...emptyCheckpoint(),
+    channel_values,
+    channel_versions: { lines: 1, raw: 1 },
+  };
   const metadata = { source: "input", step: -1, parents: {} };
   const thread = { configurable: { thread_id: "graph" } };
   await saver.put(thread, checkpoint, metadata, checkpoint.channel_versions);

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ReverieSession } from "../../src/adapters/openai-agents/index.ts";
+import { publish } from "../../src/purge/publish.ts";
 import { turnOf } from "../rewind/support.js";
 import { failure, idleSession, idsOf, newWorld, said, textsOf } from "../support/library.js";
 import { everyEvent, SECRET, tracesOf, YES } from "./support.js";
@@ -100,16 +101,15 @@ test("a project goes whole, leaves the others alone, and can be worked in again"
   expect((await doomed.sessions.list()).items).toHaveLength(1);
 });
 
-test("a fork that is made while history is being rewritten is blanked too", async () => {
-  const world = newWorld();
-  const [reverie, other] = [world.open(), world.open()];
-  const id = await idleSession(reverie, {}, SECRET);
-  let forking;
-  const onProgress = ({ phase }) => {
-    if (phase === "rewriting") forking ??= other.sessions.fork(id);
-  };
-  await reverie.store.purge({ session: id }, { ...YES, onProgress });
-  // It is refused if the purge has taken the session by then.
-  await forking.catch(() => undefined);
-  expect(tracesOf(world, SECRET)).toEqual([]);
+test("no ref moves if a fork was made since the rewrite began", async () => {
+  const reverie = newWorld().open();
+  const { store, projects } = reverie.footing;
+  const id = await idleSession(reverie);
+  const before = store.snapshot().list("refs/");
+  const after = new Map([...before].filter(([ref]) => !ref.endsWith(id)));
+  await reverie.sessions.fork(id);
+  await expect(publish({ store, projects }, { before, after }, [])).rejects.toEqual(
+    failure("CONFLICT"),
+  );
+  expect((await reverie.sessions.get(id)).id).toBe(id);
 });

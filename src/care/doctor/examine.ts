@@ -119,7 +119,9 @@ async function examineRemains(
     ? ["The journal ends in a write that was cut short. The next write sets it aside."]
     : [];
   if (refs.has(PURGING_REF))
-    notes.push("A purge is unfinished, so what it erased may still be on disk. `reverie gc` completes it.");
+    notes.push(
+      "A purge is unfinished, so what it erased may still be on disk. `reverie gc` completes it.",
+    );
   const checked = {
     objects: remains.types.size,
     read_twice: new Set(packs.flatMap(({ readTwice }) => readTwice)).size,

@@ -142,7 +142,7 @@ function scrubbedLeaves(
   const scrubItem = (item: Item): Item => {
     const words = scrubRecord(wordsOf(item) as Json, scrub, new Map()) as object;
     const link = item.type === "compaction" && { keepFrom: twins.get(item.keepFrom) };
-    return { ...item, ...words, ...link } as Item;
+    return { ...item, ...words, ...link };
   };
   for (const record of records) {
     twins.set(record, {
