@@ -9,6 +9,8 @@ export interface SyncOptions extends Pick<ReceiveOptions, "confirmPurge"> {
   projects?: readonly string[] | undefined;
   /** Is asked before the first push to a remote. Without a yes, nothing is sent. */
   confirm?: ((leaving: Leaving) => boolean | Promise<boolean>) | undefined;
+  /** Agrees to pushes beforehand, even if this sync has none. `confirm` can still refuse one. */
+  approve?: boolean | undefined;
   /** Replaces the remote's branches that still hold something purged. */
   publishPurge?: boolean | undefined;
   /** Only lists the remote's branches, and says what differs. */

@@ -29,6 +29,8 @@ export interface ReceiveOptions extends ArrivalOptions {
   /** Names the other side in errors. */
   source: string;
   scope: Scope;
+  /** The flag that agrees to a purge, for the hint of a refusal. It is `--yes` by default. */
+  purgeFlag?: string;
   /** Is asked before purges that were made elsewhere are carried out here. */
   confirmPurge?:
     ((preview: PurgePreview, source: string) => boolean | Promise<boolean>) | undefined;
@@ -111,14 +113,14 @@ function admit(holdings: Holdings, bring: Bring, options: ReceiveOptions) {
 async function follow(
   holdings: Holdings,
   { tombstones, preview }: { tombstones: Tombstone[]; preview: PurgePreview },
-  { source, confirmPurge, signal }: ReceiveOptions,
+  { source, confirmPurge, purgeFlag = "--yes", signal }: ReceiveOptions,
 ): Promise<void> {
   if (changesNothing(preview)) {
     // No branch holds it, but an earlier fetch that was never taken in may.
     await holdings.store.sweep({ signal });
   } else if (!(await confirmPurge?.(preview, source))) {
     throw new ReverieError("BLOCKED", `${source} tells of a purge that would erase history here.`, {
-      hint: "Nothing was taken in, sent or erased. To carry it out, answer the question, or add --yes.",
+      hint: `Nothing was taken in, sent or erased. To carry it out, answer the question, or add ${purgeFlag}.`,
       details: { purge: preview },
     });
   }

@@ -58,10 +58,11 @@ export class RemoteSync {
 
   /** Fetches, merges and pushes, and starts again if someone else pushed in between. */
   async run(): Promise<SyncReport> {
-    const { signal } = this.#options;
+    const { signal, approve } = this.#options;
     for (let attempt = 1; ; attempt++) {
       try {
         await this.#push(await this.#pull());
+        if (approve) this.#remote.approved = true;
         await rememberRemote(this.#holdings.store, this.#remote);
         return this.#report;
       } catch (error) {
@@ -69,6 +70,13 @@ export class RemoteSync {
         await sleep(Math.random() * PAUSE_MS * 2 ** (attempt - 1), undefined, { signal });
       }
     }
+  }
+
+  /** What a run that failed had merged by then, if anything. No later sync would tell of it. */
+  get partialReport(): SyncReport | undefined {
+    const { merge, purges_applied: purges } = this.#report;
+    const hasMerged = merge.added.length + merge.advanced.length + merge.merged.length + purges > 0;
+    return hasMerged ? this.#report : undefined;
   }
 
   /** Goes by the lists of branches alone, and writes nothing. */
@@ -100,6 +108,7 @@ export class RemoteSync {
         source: this.#remote.address,
         scope: this.#scope,
         confirmPurge,
+        purgeFlag: "--accept-purges",
         signal,
         onProgress: (done, total) => onProgress?.({ phase: "checking", done, total }),
       });
@@ -185,7 +194,8 @@ export class RemoteSync {
   async #getApproval(updates: readonly RefUpdate[]): Promise<void> {
     if (this.#remote.approved) return;
     const leaving = describeLeaving(this.#holdings, this.#remote, updates);
-    if (!(await this.#options.confirm?.(leaving))) {
+    const { confirm, approve } = this.#options;
+    if (!(confirm ? await confirm(leaving) : approve)) {
       throw new ReverieError("BLOCKED", `Nothing was pushed to ${this.#remote.address}.`, {
         hint: "The first push needs your consent: answer the question, or add --yes. What was fetched is merged.",
         details: { leaving },

@@ -14,7 +14,7 @@ const PROJECT_ID = /^prj_\w{16,60}$/;
 
 /**
  * Syncs with one remote, or with each that is remembered. One that fails does not stop the others:
- * its error is thrown at the end, with their reports as `details.synced`.
+ * its error is thrown at the end, with all that was done by then as `details.synced`.
  */
 export async function sync(
   holdings: Holdings,
@@ -23,24 +23,29 @@ export async function sync(
   const { store } = holdings;
   const { signal, dryRun, env = {}, patienceMs = PATIENCE_MS } = options;
   const addresses = addressesFor(holdings, options);
+  const synced: SyncReport[] = [];
   const withOne = async (address: Address) => {
     const connection = await connect(address, store.gitDir, { env, patienceMs, signal });
     const terms = termsFor(store, address.text, await projectsFor(holdings, options));
     const remote = new RemoteSync(holdings, terms, connection, options);
-    return dryRun ? remote.foresee() : remote.run();
+    try {
+      synced.push(await (dryRun ? remote.foresee() : remote.run()));
+    } catch (error) {
+      if (remote.partialReport) synced.push(remote.partialReport);
+      throw error;
+    }
   };
   const withAll = async () => {
-    const [synced, failures]: [SyncReport[], unknown[]] = [[], []];
+    const failures: unknown[] = [];
     for (const address of addresses) {
       signal.throwIfAborted();
-      await withOne(address).then(
-        (report) => synced.push(report),
-        (error: unknown) => failures.push(explainSystemError(error, store.gitDir)),
+      await withOne(address).catch((error: unknown) =>
+        failures.push(explainSystemError(error, store.gitDir)),
       );
     }
     if (failures.length === 0) return synced;
     const [first, ...others] = failures;
-    if (addresses.length === 1 || !(first instanceof ReverieError)) throw first;
+    if (synced.length + others.length === 0 || !(first instanceof ReverieError)) throw first;
     for (const other of others) {
       if (!(other instanceof ReverieError)) throw other;
       store.warn(other);
@@ -55,6 +60,7 @@ export async function sync(
     if (!signal.aborted) throw error;
     throw new ReverieError("INTERRUPTED", "The sync was stopped.", {
       hint: "Nothing is lost. Run it again to finish.",
+      details: { synced },
     });
   }
 }
@@ -66,7 +72,10 @@ function addressesFor({ store, cwd }: Holdings, { remote, projects }: SyncOption
       hint: "Name it: `reverie sync REMOTE --project …`.",
     });
   }
-  const remembered = listRemotes(store).map(({ address }) => parseAddress(address, cwd));
+  // Private remotes first. What a shared one brings is taken for a teammate's, which dreams skip.
+  const remembered = listRemotes(store)
+    .toSorted((a, b) => Number(a.projects !== null) - Number(b.projects !== null))
+    .map(({ address }) => parseAddress(address, cwd));
   if (remembered.length > 0) return remembered;
   throw new ReverieError("USAGE", "No remote is remembered yet.", {
     hint: "Create an empty, private git repository, and run `reverie sync URL`.",

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { newMachine, onLinux, openTerminal } from "../support/cli.js";
 import { git } from "../support/git.js";
-import { newRemote } from "./support.js";
+import { idleSession } from "../support/library.js";
+import { newHome, newRemote } from "./support.js";
 
 test("a script must say --yes, and a new machine needs one command and no git", async () => {
   const [remote, one, two] = [await newRemote("http"), newMachine(), newMachine()];
@@ -22,6 +23,21 @@ test("a script must say --yes, and a new machine needs one command and no git", 
   expect(mistyped.status).toBe(2);
   expect(JSON.stringify([refused, pushed, mistyped])).not.toContain("plum");
   expect(() => execFileSync("grep", ["-r", "plum", one.root, two.root])).toThrow("Command failed");
+});
+
+test("--yes holds although nothing was to push, and agrees to no purge", async () => {
+  const [remote, home, machine] = [await newRemote(), newHome(), newMachine()];
+  const id = await idleSession(home.reverie);
+  await home.sync(remote);
+  await machine.json(["sync", remote.path, "--yes"]);
+  expect(await machine.json(["remotes"])).toMatchObject([{ approved: true }]);
+  await home.reverie.store.purge({ session: id }, { confirm: () => true });
+  await home.sync(remote, { publishPurge: true });
+  expect(await machine.run(["sync", "--yes"])).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining("--accept-purges"),
+  });
+  expect(await machine.json(["sync", "--accept-purges"])).toMatchObject([{ purges_applied: 1 }]);
 });
 
 test("in a git hook, the checkout's variables do not reach the remote", async () => {

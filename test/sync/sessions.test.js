@@ -84,6 +84,7 @@ describe("a session continued on two machines", () => {
     await a.say(id, "left");
     await cross(a, b);
     expect(await b.lines()).toEqual(["start left"]);
+    expect((await a.reverie.sessions.get(id)).model).toBe("other");
   });
 
   test("takes checkpoints and messages along with their line", async () => {
@@ -262,6 +263,14 @@ describe("handles", () => {
     expect(await b.reverie.sessions.named("nightly")).toBe(second);
     const next = await b.say(undefined, "w", { label: "next" });
     expect((await b.reverie.sessions.get(next)).handle).toBe("next-3");
+  });
+
+  test("that the other machine reassigned are reported here too", async () => {
+    const [a, b] = await machines(2);
+    for (const machine of [a, b]) await machine.say(undefined, "x", { label: "same" });
+    const { handles } = await a.pull(b);
+    expect(handles).toHaveLength(1);
+    expect((await b.pull(a)).handles).toEqual(handles);
   });
 
   test("stay with a session that is being driven", async () => {

@@ -243,3 +243,23 @@ test.each(["note", "session", "project", "text"])(
     expect(left).not.toContain(kind === "project" ? "plum" : `plum ${kind}`);
   },
 );
+
+test.each([
+  ["before it ever saw the board", ["a team", "a own", "b own", "b delete", "b team"]],
+  ["that never had it in common", ["a team", "b team", "b delete", "a own", "b own"]],
+  ["while another lagged", ["a team", "a own", "a delete", "a team", "b own", "b team"]],
+  ["and the board had seen it go", ["a team", "a own", "a delete", "a team", "b team", "b own"]],
+])("a task stays deleted on a user's two machines, if one deleted it %s", async (_, steps) => {
+  const [[a, b], own, team] = [await homes(2), newRemote(), newRemote()];
+  for (const title of ["goes", "stays"]) await a.tasks.add(title);
+  const acts = {
+    own: (home) => home.sync(own),
+    team: (home) => home.share(team),
+    delete: (home) => home.tasks.delete(1),
+  };
+  for (const step of [...steps, "b team", "b own", "a own", "a team"]) {
+    const [who, act] = step.split(" ");
+    await acts[act]({ a, b }[who]);
+  }
+  for (const { tasks } of [a, b]) expect(tasks.list()).toMatchObject([{ title: "stays" }]);
+});

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { git } from "../support/git.js";
 import { failure, idleSession, idsOf, said } from "../support/library.js";
-import { contentsOf, newHome, newRemote, script } from "./support.js";
+import { contentsOf, newHome, newRemote, script, serve } from "./support.js";
 
 test.each(["local", "http", "ssh"])("history goes both ways over %s", async (kind) => {
   const [remote, one, two] = [await newRemote(kind), newHome(), newHome()];
@@ -165,4 +165,33 @@ test("a shared remote gets one project, and never a whole store", async () => {
   await expect(wider).rejects.toEqual(failure("BLOCKED"));
   await ann.sync({ env: remote.env });
   expect(contentsOf(remote.path)).not.toContain("private-");
+});
+
+test("git's insteadOf and pushInsteadOf apply, and the address is remembered as typed", async () => {
+  const [remote, home, other] = [await newRemote(), newHome(), newHome()];
+  const server = await serve(remote.root);
+  const config = join(remote.root, "gitconfig");
+  const rules = [
+    `[url "${remote.root}/wrong/"]\ninsteadOf = ${server.url}/`,
+    `[url "${server.url}/"]\ninsteadOf = ${server.url}/alias/`,
+    `[url "${remote.root}/"]\npushInsteadOf = ${server.url}/alias/`,
+  ];
+  writeFileSync(config, rules.join("\n"));
+  const address = `${server.url}/alias/history.git`;
+  const alias = { address, env: { ...remote.env, GIT_CONFIG_GLOBAL: config } };
+  const id = await idleSession(home.reverie);
+  expect((await home.sync(alias)).remote).toBe(address);
+  expect((await other.sync(alias)).merge.added).toContain(`sessions/${id}`);
+  expect(JSON.stringify(server.requests)).not.toMatch(/receive-pack|alias/);
+});
+
+test("a sync that fails after merging still reports the merge, and private remotes go first", async () => {
+  const [own, team, a, b] = [await newRemote(), await newRemote(), newHome(), newHome()];
+  for (const home of [a, b]) await (await home.reverie.tasks()).add("one each");
+  await a.sync(team, { projects: ["."] });
+  await a.sync(own);
+  const { details } = await b.sync(own, { confirm: () => false }).catch((error) => error);
+  expect(details.synced[0].merge.renumbered_tasks).toMatchObject([{ from: 1, to: 2 }]);
+  const reports = await a.reverie.store.sync({ env: own.env });
+  expect(reports.map(({ remote }) => remote)).toEqual([own.address, team.address]);
 });

@@ -6,7 +6,7 @@ const sync: Command = {
   name: "sync",
   args: "[remote]",
   summary: "Fetch, merge and push through a git remote, or through all that are remembered",
-  flags: ["project", "yes", "publish-purge", "dry-run"],
+  flags: ["project", "yes", "accept-purges", "publish-purge", "dry-run"],
   examples: ["sync git@example.com:me/history.git", "sync /mnt/team.git --project .", "sync"],
   run: async (cli, remote?: string) => (await load()).sync(cli, remote),
 };

@@ -17,6 +17,7 @@ export function leavingLines(leaving: Leaving): string[] {
     candidates > 0 && `${plural(candidates, "change")} to memory waiting for review`,
     user_memory && "your own memory, which is about you",
     whole_store ? "later, all else that you keep here" : "nothing of your own memory",
+    `unredacted: models' signed reasoning${whole_store ? ", and threads unless their adapter redacts" : ""}`,
   ].flatMap((line) => (line ? `- ${line}` : []));
 }
 

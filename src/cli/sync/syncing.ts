@@ -19,9 +19,9 @@ export async function sync(cli: Invocation, remote: string | undefined): Promise
     out.result(reports, () => reports.flatMap(reportLines));
     for (const warning of reports.flatMap(warningsOf)) out.warn(warning);
   };
-  const ask = async (lines: string[], question: string, signal: AbortSignal) => {
+  const ask = async (lines: string[], warning: string, signal: AbortSignal, isAgreed = false) => {
     if (!out.isJson) for (const line of lines) out.notice(line);
-    return flags.yes === true || isConfirmed(cli, question, "Go ahead?", signal);
+    return isAgreed || isConfirmed(cli, warning, "Go ahead?", signal);
   };
 
   try {
@@ -31,10 +31,12 @@ export async function sync(cli: Invocation, remote: string | undefined): Promise
           remote,
           projects: flags.project,
           publishPurge: flags["publish-purge"],
+          approve: flags.yes,
           dryRun: flags["dry-run"],
           env: Object.fromEntries(env),
           signal,
           onProgress: (progress) => status(progressLine(progress)),
+          // Not --yes, which scripts pass as a routine: whoever can push can tell of a purge.
           confirmPurge: (preview, source) =>
             ask(
               [
@@ -43,12 +45,14 @@ export async function sync(cli: Invocation, remote: string | undefined): Promise
               ],
               "This cannot be undone.",
               signal,
+              flags["accept-purges"],
             ),
           confirm: (leaving: Leaving) =>
             ask(
               [`The first push to ${leaving.remote} sends:`, ...leavingLines(leaving)],
               "Whoever can read that repository can read all of this, now and at each later sync.",
               signal,
+              flags.yes,
             ),
         }),
       ),

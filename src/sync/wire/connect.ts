@@ -4,11 +4,24 @@ import { ReverieError, unlessMissing } from "../../base/errors.ts";
 import { layoutOf } from "../../store/layout.ts";
 import type { Address } from "./address.ts";
 import type { Connection, Reach } from "./connection.ts";
+import { readRewrites, routesOf } from "./rewriting.ts";
 
 const MAKE_ONE = "Make a repository for it with `git init --bare PATH`.";
 
 /** Nothing is sent until a service is opened. `gitDir` is this home's store. */
 export async function connect(address: Address, gitDir: string, reach: Reach): Promise<Connection> {
+  const { fetch, push } = routesOf(address, await readRewrites(reach));
+  const down = await connectTo(fetch, gitDir, reach);
+  if (push === fetch) return down;
+  const up = await connectTo(push, gitDir, reach);
+  return {
+    name: address.text,
+    open: (service) => (service === "git-receive-pack" ? up : down).open(service),
+    quoted: (text) => up.quoted(down.quoted(text)),
+  };
+}
+
+async function connectTo(address: Address, gitDir: string, reach: Reach): Promise<Connection> {
   if (address.kind === "http")
     return new (await import("./http.ts")).HttpConnection(address.text, address.login, reach);
   if (address.kind === "local") checkBare(address.text, gitDir);

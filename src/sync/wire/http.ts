@@ -19,6 +19,8 @@ import { FLUSH } from "./packets.ts";
 const MOST_REDIRECTS = 5;
 const LONGEST_ADVERTISEMENT = 256 << 20;
 const LONGEST_EXPLANATION = 4096;
+const CERTIFICATE_HINT =
+  "If the host has a private certificate authority, name its PEM file in NODE_EXTRA_CA_CERTS.";
 /** Hosts choose the protocol by the agent. Packs are compressed already. */
 const HEADERS = { "user-agent": "git/reverie", "accept-encoding": "identity" };
 
@@ -113,7 +115,8 @@ export class HttpConnection implements Connection {
         signal.throwIfAborted();
         if (messageOf(error) === "Request timed out") throw stalled(this.name, this.#reach);
         const why = messageOf(error) || String((error as { code?: string }).code);
-        throw remoteFailure(`The connection to ${this.name} failed: ${this.quoted(why)}`);
+        const hint = /certificate/i.test(why) ? CERTIFICATE_HINT : undefined;
+        throw remoteFailure(`The connection to ${this.name} failed: ${this.quoted(why)}`, hint);
       });
     if (!asksForLogin(response) || this.#login) return response;
     await response.body?.return?.();

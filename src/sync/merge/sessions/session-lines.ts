@@ -7,6 +7,7 @@ import { chunksOf, readTip, restate, type Tip } from "../../../sessions/log/bran
 import { derivedId, SESSION_REFS } from "../../../sessions/names.ts";
 import { forkLabel, type SessionState } from "../../../sessions/state.ts";
 import type { ObjectReader, Oid } from "../../../store/objects/object.ts";
+import { isEqual } from "../three-way.ts";
 import { handleFor } from "./handles.ts";
 import { partingOf, type Utterance } from "./parting.ts";
 import type { Judge, Plan } from "./plan.ts";
@@ -21,7 +22,8 @@ interface Side {
 export const judgeSessions: Judge = (plan, { ref, held, coming, base, settled }) => {
   const { draft } = plan;
   const [ours, theirs] = [readTip(draft, held), readTip(draft, coming)];
-  const from = base ? readTip(draft, base).state.progress.next_seq : 1;
+  const common = base ? readTip(draft, base).state : undefined;
+  const from = common?.progress.next_seq ?? 1;
   const [ourOwn, theirOwn] = partingOf(draft, ours, theirs, from);
   const a: Side = { oid: held, tip: ours, own: ourOwn };
   const b: Side = { oid: coming, tip: theirs, own: theirOwn };
@@ -58,10 +60,12 @@ export const judgeSessions: Judge = (plan, { ref, held, coming, base, settled })
       if (winner.own && loser.own) partings.push(Math.min(winner.own.seq, loser.own.seq) - 1);
       const known = partings.filter((seq) => seq !== undefined);
       const parted = known.length > 0 ? Math.min(...known) : undefined;
+      const settings =
+        common && !loser.own ? settingsOf(common, state, loser.tip.state) : state.settings;
       return restate(
         draft,
         [winner.oid, loser.oid],
-        { ...named, project, parted },
+        { ...named, project, parted, settings },
         "Join two machines",
       );
     },
@@ -90,6 +94,13 @@ function precedence(plan: Plan, a: Side, b: Side, forkId: (own: Utterance) => st
     compareText(other.progress.updated_at, one.progress.updated_at) ||
     byCommit
   );
+}
+
+/** A provider, its model, effort and host belong together. A permission mode never travels. */
+function settingsOf(base: SessionState, winner: SessionState, absorbed: SessionState) {
+  const { permission_mode } = winner.settings;
+  const isUnchanged = isEqual({ ...base.settings, permission_mode }, winner.settings);
+  return isUnchanged ? { ...absorbed.settings, permission_mode } : winner.settings;
 }
 
 function forkState(

@@ -13,7 +13,7 @@ import type { Store } from "../../../store/store.ts";
 import { recoverRestore } from "../../../workspace/intent.ts";
 import { Arrival, type Refusal } from "./arrival.ts";
 import { keepsLog, moveBelongings, movesOf } from "./belongings.ts";
-import { numberIn, type Reassignment } from "./handles.ts";
+import { handleFor, numberIn, type Reassignment } from "./handles.ts";
 import { settleForsaken, settlePending } from "./pending-turns.ts";
 import { keepFromDreams } from "./teammates.ts";
 import type { Plan } from "./plan.ts";
@@ -139,7 +139,7 @@ function reportOf(arrival: Arrival, handles: Reassignment[]): SessionsReport {
   const { plan, deferred, refused } = arrival;
   const report: SessionsReport = {
     ...{ added: [], updated: [], forks: [], threads: [] },
-    ...{ handles, deferred, refused },
+    ...{ handles: [...handles], deferred, refused },
   };
   for (const [ref, { tip, owners }] of plan.lines) {
     const before = plan.draft.ref(ref);
@@ -148,6 +148,10 @@ function reportOf(arrival: Arrival, handles: Reassignment[]): SessionsReport {
     const [origin, ours] = [former ?? plan.started.get(ref), former !== undefined];
     if (ref.startsWith(SESSION_REFS)) {
       const { id: fork, handle, family, forked_from, imported_from } = arrival.stateAt(tip);
+      // The other machine may have met the collision, and renamed a session that is known here.
+      const from = before && arrival.stateAt(before).handle;
+      if (from && handle === handleFor(from, fork) && !handles.some((one) => one.session === fork))
+        report.handles.push({ session: fork, from, to: handle });
       // A fork that the other machine made of its own line is news here too.
       const isTheirs = !before && family !== undefined && imported_from === undefined;
       const parent = isTheirs ? forked_from?.session : undefined;

@@ -13,14 +13,17 @@ import type { Draft } from "../../../store/draft.ts";
 import { parseStored, writeJson } from "../../../store/objects/json.ts";
 import type { ObjectReader, Oid } from "../../../store/objects/object.ts";
 import { changedPaths, findPath, readPath } from "../../../store/objects/tree.ts";
-import { orDefer, takeInBranch } from "../branch.ts";
+import { orDefer, takeInBranch, timeOf } from "../branch.ts";
 import type { MergeReport } from "../report.ts";
-import { CARD, TASK_KINDS, type FileKind } from "../state/files.ts";
+import { ancestry } from "../sessions/plan.ts";
+import { deletedIn } from "../state/deletions.ts";
+import { CARD, TASK_KINDS, TASKS_FOLDER, type FileKind } from "../state/files.ts";
 import { deriveState, rulesFor } from "../state/rules.ts";
 import { reportRenumbered } from "../state/take-in.ts";
-import { TASKS_FOLDER } from "../state/tasks.ts";
+import { dropTasks, haveSameTasks, readTaskList, tasksOnlyIn } from "../state/tasks.ts";
 import { isEqual } from "../three-way.ts";
 import { BOARD_REFS } from "./names.ts";
+import { CLOCK_SKEW_MS } from "./suggestions.ts";
 
 /** On a board, a card is under the project that its session began in. */
 const BOARD_CARD: FileKind = {
@@ -41,6 +44,7 @@ export function exchangeBoards(
 ): void {
   const [ref, stateRef] = [BOARD_REFS + project, STATE_REFS + project];
   const family = [project, ...new Registry(draft).included(project)];
+  keepDeleted(draft, stateRef, ref, time);
   const [state, shown] = [currentTree(draft, stateRef), currentTree(draft, ref)];
   const outgoing = [
     ...taskChanges(draft, shown, state),
@@ -54,6 +58,7 @@ export function exchangeBoards(
     orDefer(draft, theirRef, report, (attempt) =>
       takeInBranch(attempt, BOARD_RULES, ref, tip, report),
     );
+  keepDeleted(draft, ref, stateRef, time);
   const after = currentTree(draft, ref);
   const tasks = taskChanges(draft, before, after);
   if (tasks.length > 0)
@@ -72,6 +77,21 @@ export function exchangeBoards(
       .map(({ path, theirs }) => [path, { ...cardAt(draft, own, path), ...theirs }] as const);
     deriveState(draft, member, Object.fromEntries(cards), "Take in the team's labels");
   }
+}
+
+/** Takes out of `ref` the tasks that `other` has deleted, so that no copy brings them back there. */
+function keepDeleted(draft: Draft, ref: string, other: string, time: number): void {
+  const [tree, tip] = [currentTree(draft, ref), draft.ref(other)];
+  if (!tip || haveSameTasks(draft, tree, treeOf(draft, tip))) return;
+  const lacking = tasksOnlyIn(readTaskList(draft, tree), readTaskList(draft, treeOf(draft, tip)));
+  const oldest = lacking.reduce((min, task) => Math.min(min, Date.parse(task.created_at)), time);
+  const history = ancestry(draft, tip, (oid) => timeOf(draft, oid) < oldest - CLOCK_SKEW_MS);
+  const deleted = deletedIn(draft, history, lacking);
+  if (deleted.length > 0)
+    commitFiles(draft, ref, dropTasks(draft, tree, deleted), {
+      subject: "Keep tasks deleted",
+      time,
+    });
 }
 
 function taskChanges(reader: ObjectReader, from: Oid | undefined, to: Oid | undefined) {

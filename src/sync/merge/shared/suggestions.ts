@@ -36,7 +36,7 @@ export interface Publication {
 
 const LONGEST_NAME = 128;
 /** Two machines' clocks are taken to differ by less than this. */
-const CLOCK_SKEW_MS = 86_400_000;
+export const CLOCK_SKEW_MS = 86_400_000;
 
 /** Our copy of the teammate's branch marks how far it has been read. */
 export function takeSuggestions(

@@ -76,6 +76,7 @@ const Verdict = v.object({
   conflicts: v.array(v.object({ id: text, reason: text })),
 });
 
+export const TASKS_FOLDER = "tasks";
 export const IDENTITY_PATH = "project.json";
 export const Identity = v.object({
   name: line(200),

@@ -9,8 +9,8 @@ import { readAs, type ObjectReader, type Oid } from "../../../store/objects/obje
 import { changedPaths, findPath } from "../../../store/objects/tree.ts";
 import { timeOf } from "../branch.ts";
 import type { Rules } from "../rules.ts";
-import { STATE_KINDS, type FileKind } from "./files.ts";
-import { mendTasks, mergeTasks, TASKS_FOLDER } from "./tasks.ts";
+import { STATE_KINDS, TASKS_FOLDER, type FileKind } from "./files.ts";
+import { mendTasks, mergeTasks } from "./tasks.ts";
 
 export const STATE_RULES = rulesFor(STATE_KINDS);
 

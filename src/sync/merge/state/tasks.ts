@@ -10,9 +10,8 @@ import { LAST_ID_PATH, pathOf, type StoredTask } from "../../../work/tasks/files
 import type { Sides } from "../rules.ts";
 import { greater, isEqual, mergeSets, pick } from "../three-way.ts";
 import { withoutCycles } from "./cycles.ts";
-import { TASK_KINDS } from "./files.ts";
-
-export const TASKS_FOLDER = "tasks";
+import { deletedIn } from "./deletions.ts";
+import { TASK_KINDS, TASKS_FOLDER } from "./files.ts";
 
 /** All of one tree's tasks, by uid. */
 export interface TaskList {
@@ -38,14 +37,27 @@ export function haveSameTasks(
   return findPath(reader, a, TASKS_FOLDER) === findPath(reader, b, TASKS_FOLDER);
 }
 
-export function mergeTasks(draft: Draft, { base, first, second }: Sides, decided: string[]) {
+export function mergeTasks(draft: Draft, { base, first, second, only }: Sides, decided: string[]) {
   if (haveSameTasks(draft, base, second) || haveSameTasks(draft, first, second)) return [];
   const [old, a, b] = [
     readTaskList(draft, base),
     readTaskList(draft, first),
     readTaskList(draft, second),
   ];
+  for (const uid of deletedIn(draft, only[0], tasksOnlyIn(b, a, old))) b.tasks.delete(uid);
+  for (const uid of deletedIn(draft, only[1], tasksOnlyIn(a, b, old))) a.tasks.delete(uid);
   return filesFor(draft, first, mergeTaskLists(old, a, b, decided));
+}
+
+export function tasksOnlyIn({ tasks }: TaskList, ...others: TaskList[]): StoredTask[] {
+  return [...tasks.values()].filter(({ uid }) => !others.some((other) => other.tasks.has(uid)));
+}
+
+/** The changes that take these tasks out of `tree`, and out of what the others depend on. */
+export function dropTasks(draft: Draft, tree: Oid | undefined, uids: readonly string[]) {
+  const list = readTaskList(draft, tree);
+  const kept = [...list.tasks.values()].filter(({ uid }) => !uids.includes(uid));
+  return filesFor(draft, tree, settle(kept, list.lastId, list, []));
 }
 
 /** Tasks from elsewhere may share an id, or depend on each other in a circle. */
