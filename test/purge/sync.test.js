@@ -14,7 +14,8 @@ test("a fork that a sync made can be purged, although its original's history hol
 
   await a.reverie.store.purge({ session: fork.id }, YES);
   await a.sync(remote, { publishPurge: true });
-  await b.sync(remote);
+  // Each machine records the purge at its own time, so the first has that record still to fetch.
+  for (const home of [b, a]) await home.sync(remote);
   for (const home of [a, b]) {
     expect(await home.contents()).not.toContain(SECRET);
     expect(await home.branches()).toEqual(branchesIn(remote.path));
