@@ -1,10 +1,10 @@
+import { MAY_NAME_SECRET, SHORTEST_NAMED } from "./named.ts";
 import { findCredentials, findUrlPasswords, type Span } from "./scan.ts";
 
 /** Anything shorter is a stand-in, such as local servers take, and would match innocent text. */
 export const SHORTEST_SECRET = 12;
 const SHORTEST_FIND = "a://:b@c".length;
 const PLACEHOLDER = /\[redacted:[a-z\d-]+\]/;
-const TELLING_NAME = /(?:key|token|secret|passw(?:or)?d|authorization)$/i;
 /** A replacement can lay bare a token that was joined to the secret before it. */
 const MOST_PASSES = 4;
 
@@ -106,9 +106,8 @@ export class Redactor {
   /** A field's name tells as much of its value as a variable's does in text. */
   #field(value: string, name: string): string {
     const shown = this.text(value);
-    if (value.length < 20 || name.length < "secret".length || !TELLING_NAME.test(name))
-      return shown;
-    const label = `${name}=`;
+    if (value.length < SHORTEST_NAMED || !MAY_NAME_SECRET.test(name)) return shown;
+    const label = `${name}="`;
     const named = this.text(label + shown);
     return named.startsWith(label) ? named.slice(label.length) : shown;
   }
@@ -124,6 +123,16 @@ export function placeholderFor({ kind }: Span): string {
 
 export function placeholderIn(text: string): string | undefined {
   return PLACEHOLDER.exec(text)?.[0];
+}
+
+/** Whether two texts could be one, as redacted by stores that know different secrets. */
+export function differOnlyInSecrets(one: string, other: string): boolean {
+  if (!PLACEHOLDER.test(one) && !PLACEHOLDER.test(other)) return one === other;
+  const wordsOf = (text: string) => text.split(/(\\.|[ "])/);
+  const [words, others] = [wordsOf(one), wordsOf(other)];
+  const isAlike = (word: string, at: number) =>
+    word === others[at] || PLACEHOLDER.test(`${word} ${others[at]}`);
+  return words.length === others.length && words.every(isAlike);
 }
 
 export function replaceSpans(text: string, spans: readonly Span[], by = placeholderFor): string {

@@ -19,10 +19,6 @@ function scratchOf(size: number) {
   return { bytes: Buffer.from(memory), words: new Int32Array(memory) };
 }
 
-export function isInRun(code: number): boolean {
-  return IN_RUN[code] === 1;
-}
-
 /** The start and the end of each run, in turn. Reading bytes is far quicker than reading a string. */
 export function longRuns(text: string): number[] {
   const { length } = text;

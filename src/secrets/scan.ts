@@ -1,11 +1,13 @@
 /**
  * Finds recognisable credentials, in time linear in the text. An expression is tried only
- * where a long run of token characters starts, or once `indexOf` has found its landmark.
+ * where a long run of token characters starts, or once its landmark has been found.
  */
 
+import { findNamedValues } from "./named.ts";
 import { findPrivateKeys } from "./private-keys.ts";
-import { isInRun, longRuns } from "./runs.ts";
+import { longRuns } from "./runs.ts";
 import { tokenAt } from "./tokens.ts";
+import { isExample, isStandIn, looksRandom } from "./values.ts";
 
 /** Where a secret is in a text. */
 export interface Span {
@@ -14,22 +16,11 @@ export interface Span {
   kind: string;
 }
 
-const SECRET_NAME = String.raw`api[_-]?key|(?:secret|access|private|master)[_-]?key|secret|passw(?:or)?d|(?:auth|access|api|bot|refresh|session|bearer)[_-]?token`;
 const ASSIGNS = String.raw`\\?["']?[ \t]{0,8}(?:[:=]|:=|=>)[ \t]{0,8}\\?["']?`;
-const VALUE = String.raw`[\w+/~-]+(?:\.[\w+/~-]{6,}){0,4}={0,2}`;
-
-const NAMED = new RegExp(
-  `(?<=(?:${SECRET_NAME})${ASSIGNS}|\\bBearer |Authorization${ASSIGNS}(?:Basic|token) )${VALUE}`,
-  "iy",
-);
-const VARIABLE = new RegExp(`(?<=[A-Z]_TOKEN${ASSIGNS})${VALUE}`, "y");
-/** The last three letters of whatever those two look back for, as {@link endingBefore} gives them. */
-const NAME_ENDINGS = new Set(
-  ["key", "ret", "ord", "swd", "ken", "rer", "sic"].map((ending) => endingBefore(`${ending}=`, 4)),
-);
 /** Slashes can break this value into short runs, but its name is a long one. */
 const AWS_KEY = new RegExp(`(?<=secret_access_key)(?:${ASSIGNS}| )([A-Za-z\\d+/]{40,})`, "iy");
-const WEBHOOK = /(?<=hooks\.slack\.com\/services\/\w{9,11}\/B\w{8,10}\/)(\w{23,})/y;
+const DISCORD_WEBHOOK = /(?<=\/api\/webhooks\/\d{17,20}\/)([\w-]{60,})/y;
+const SLACK_WEBHOOK = /(?<=hooks\.slack\.com\/services\/\w{9,11}\/B\w{8,10}\/)(\w{23,})/y;
 const AFTER_COLOUR = /\d{0,3}m/y;
 const CLOUD_KEY = new RegExp(
   `(?<=SecretAccess|Account|SharedAccess)Key${ASSIGNS}([A-Za-z\\d+/]{40,}={0,2})`,
@@ -37,8 +28,12 @@ const CLOUD_KEY = new RegExp(
 );
 /** A password may have an `@` of its own, so the last one ends it. */
 const LOGIN = /:(?:\\?\/){2}[^\0- :/?#"<>[\]\\]{0,128}:([^\0- /"<>[\]\\`]{1,256})@(?=[\w[$%{-])/g;
-const STAND_IN =
-  /^(?:\$\w+|\$[{(].*|\{.*\}|%\w+%|%s|[*x.…]+|(?:(?:my|your|db)[_-]?)?(?:pass(?:w(?:or)?d)?|pwd|secret|token))$/i;
+/** Logins that are not a URL's `user:password@`: curl's, and that of Go's driver for MySQL. */
+const CURL_LOGIN = / (?:-u ?|--user[ =])["']?[\w.@-]{1,64}:([^\0- "'`\\[]{6,256})/g;
+const DSN_LOGIN = /(?<=\w:([^\0- "'`:[\]]{1,128}))@tcp\(/g;
+/** Base64 that was put in a URL unescaped. A port and a path would start with digits. */
+const SLASHED_LOGIN =
+  /:\/\/[\w.-]{1,64}:(?!\d{1,5}\/)([A-Za-z\d+]{0,128}\/[A-Za-z\d+/]{0,128}={0,2})@/g;
 
 /** In no order, and possibly overlapping. */
 export function findCredentials(text: string): Span[] {
@@ -54,7 +49,27 @@ export function findCredentials(text: string): Span[] {
     else if (text.startsWith("ey", at + 1))
       addTail(spans, matchAt(CLOUD_KEY, text, at), "cloud-key");
   }
+  findLogins(text, spans);
+  findNamedValues(text, spans);
   return spans;
+}
+
+function findLogins(text: string, spans: Span[]): void {
+  const add = (password = "", end: number) => {
+    if (!isStandIn(password)) spans.push({ start: end - password.length, end, kind: "secret" });
+  };
+  if (text.includes("@")) {
+    for (const { 0: login, 1: password = "", index } of text.matchAll(SLASHED_LOGIN))
+      if (looksRandom(password)) add(password, index + login.length - 1);
+  }
+  if (text.includes("@tcp("))
+    for (const match of text.matchAll(DSN_LOGIN)) add(match[1], match.index);
+  if (!text.includes("curl ")) return;
+  for (const match of text.matchAll(CURL_LOGIN)) {
+    // Other programs take a user and a group in the same way.
+    const command = text.slice(Math.max(match.index - 400, 0), match.index + 1);
+    if (/curl (?:[^\n|;]|\\\n)*$/.test(command)) add(match[1], match.index + match[0].length);
+  }
 }
 
 /** In order. */
@@ -65,7 +80,7 @@ export function findUrlPasswords(text: string): Span[] {
   for (let match; (match = LOGIN.exec(text));) {
     const [, password] = match;
     // After a port, the `@` is in a query or in whatever follows the URL.
-    if (!password || STAND_IN.test(password) || /^\d+[?#,;')]/.test(password)) continue;
+    if (!password || isStandIn(password) || /^\d+[?#,;')]/.test(password)) continue;
     const end = LOGIN.lastIndex - 1;
     spans.push({ start: end - password.length, end, kind: "url-password" });
   }
@@ -83,11 +98,11 @@ function examineRun(text: string, start: number, end: number, spans: Span[]): nu
   }
   if (before === 0x2f) {
     if (text[start - 10] === "B" || text[start - 12] === "B")
-      addTail(spans, matchAt(WEBHOOK, text, start), "slack-webhook");
-  } else if (before !== 0x2b && NAME_ENDINGS.has(endingBefore(text, start))) {
-    const [value] = matchAt(NAMED, text, start) ?? matchAt(VARIABLE, text, start) ?? [];
-    if (value && looksRandom(value))
-      spans.push({ start, end: start + value.length, kind: "secret" });
+      addTail(spans, matchAt(SLACK_WEBHOOK, text, start), "slack-webhook");
+    const isUser = text[end] === "@" && text.endsWith("://", start);
+    if (isUser && looksRandom(text.slice(start, end)))
+      spans.push({ start, end, kind: "url-password" });
+    if (end - start >= 60) addTail(spans, matchAt(DISCORD_WEBHOOK, text, start), "discord-webhook");
   }
   if (text.charCodeAt(end - 4) === 0x5f && text.charCodeAt(end - 11) === 0x5f)
     addTail(spans, matchAt(AWS_KEY, text, end), "cloud-key");
@@ -108,16 +123,6 @@ function leadOf(text: string, start: number, before: number): number {
   return 0;
 }
 
-/** The last three characters, in lower case, of the word shortly before `start`, as one number. */
-function endingBefore(text: string, start: number): number {
-  let at = start - 1;
-  while (at > 2 && at > start - 24 && !isInRun(text.charCodeAt(at))) at--;
-  if (at < 2) return 0;
-  const word =
-    (text.charCodeAt(at - 2) << 16) | (text.charCodeAt(at - 1) << 8) | text.charCodeAt(at);
-  return (word | 0x202020) & 0xffffff;
-}
-
 function matchAt(expression: RegExp, text: string, at: number): RegExpExecArray | null {
   expression.lastIndex = at;
   return expression.exec(text);
@@ -128,18 +133,4 @@ function addTail(spans: Span[], match: RegExpExecArray | null, kind: string): vo
   if (!match?.[1] || isExample(match[1])) return;
   const end = match.index + match[0].length;
   spans.push({ start: end - match[1].length, end, kind });
-}
-
-/** As in documentation, which a model should be able to read and edit. */
-function isExample(value: string): boolean {
-  return /EXAMPLE(?:KEY)?$|(?:x{16}|X{16}|0{16})$/.test(value.slice(-16));
-}
-
-/** Names and phrases seldom go from letter to digit three times. */
-function looksRandom(value: string): boolean {
-  const start = value.slice(0, 64);
-  const count = (expression: RegExp) => start.match(expression)?.length ?? 0;
-  return (
-    count(/[A-Za-z]\d/g) >= 3 || (count(/\d/g) > 0 && count(/[a-z][A-Z]/g) * 6 >= start.length)
-  );
 }

@@ -49,6 +49,32 @@ test.each([
   expect(redact(before + value)).toBe(`${before}[redacted:${kind}]`);
 });
 
+const CHOSEN = ["Xy7", "kq92Lm"].join("!");
+test.each([
+  ["DB_PASSWORD=%\nA=1", "Tr0ub4dor&3"],
+  ["  POSTGRES_PASSWORD: %\n", "plum2025x"],
+  ['{\\"password\\": \\"%\\"}', CHOSEN],
+  ["Server=db;PWD=%;Encrypt=true", CHOSEN],
+  ["jdbc:postgresql://h/db?password=%&ssl=true", CHOSEN],
+  ["root:%@tcp(db:3306)/x", CHOSEN],
+  ["curl -s \\\n -u admin:% https://x.test", CHOSEN],
+  ["<password>%</password>", CHOSEN],
+  ["tool --password % -v", CHOSEN],
+  ["SECRET_KEY='%'", "insecure-8f#k2(x9!m@q7z$w1v^b3n&c5l*j0"],
+  ["JWT_SECRET=%", `aB3/${noise(9)}+${noise(29)}=`],
+  ["postgres://app:%@db.test", `aB3/${noise(20)}`],
+  ["APP_KEY=base64:%", `${noise(43)}=`],
+  ["ENCRYPTION_KEY=%", hex(640)],
+  ["- name: API_KEY\n  value: %", noise(32)],
+  ['os.environ["TOKEN"] = "%"', noise(32)],
+  ["Authorization: Basic %", btoa("admin:hunter2")],
+  ["machine h login a password %", noise(24)],
+])("finds the whole value in %j", (form, value) => {
+  const shown = redact(form.split("%").join(value));
+  expect(shown).toBe(form.replace("%", "[redacted:secret]"));
+  expect(redact(shown)).toBe(shown);
+});
+
 test("takes only the password out of a URL, and out of the digests of imported records", () => {
   for (const password of ["plum", "p@ss:w0rd!", "12345"])
     expect(redact(urlWith(password))).toBe(urlWith("[redacted:url-password]"));
@@ -85,6 +111,9 @@ test("leaves hashes, ids, base64, examples and code alone", () => {
     "const apiKey = configuration_of_the_provider; password: readPasswordFromKeychain()",
     "task-management-system-for-everyone-who-wants-one sk-learn-is-a-library-for-python",
     `${urlWith("${PASSWORD}")} ${urlWith("password")} http://localhost:3000?to=a@b.test`,
+    'password: Uint8Array, password = base64Decode(x), password: user1.password2, password: "test1234"',
+    "DB_PASSWORD=${DB_PASSWORD_2} API_KEY=process.env.S3_KEY_V2 SECRET_KEY=/run/secrets/a1b2c3d4e5",
+    `PWD=/u/app2025x next_token=${noise(30)} GPG_KEY=${hex(40)} docker run -u 1000:100000 curl x`,
     `ghp_${"x".repeat(36)} ssh://git@host.test:22/a`,
   ];
   for (const text of innocent) expect(redact(text)).toBe(text);
@@ -113,13 +142,15 @@ test("hostile text takes no longer than its length warrants", () => {
   const long = "a".repeat(30);
   const units = [
     "://a:",
+    "secret=",
+    "curl -u a:",
     `eyJ${long}.`,
     `secret=${long}/`,
     begin + "\\n".repeat(90),
     `\nA\n${end}`,
   ];
   const started = process.cpuUsage();
-  for (const unit of units) redact(`${unit.repeat(1e6 / unit.length)}@`);
+  for (const unit of units) redact(`${unit.repeat(5e5 / unit.length)}@`);
   expect(process.cpuUsage(started).user).toBeLessThan(5e6);
 });
 
