@@ -91,16 +91,16 @@ describe.each([
     test.each([
       ["no key for the vendor", {}, keyVariable],
       ["a blank key for the vendor", { baseUrl: `${vendorUrl}/`, apiKey: " " }, keyVariable],
-      ["a key with a line break", { apiKey: "secret\nmore" }, keyVariable],
-      ["a key in curly quotes", { apiKey: "“secret”" }, keyVariable],
+      ["a key with a line break", { apiKey: "hunter2\nmore" }, keyVariable],
+      ["a key in curly quotes", { apiKey: "“hunter2”" }, keyVariable],
       ["a URL without a scheme", { baseUrl: "localhost:8080" }, "base_url"],
-      ["a broken URL", { baseUrl: "http://me:secret@" }, "base_url"],
+      ["a broken URL", { baseUrl: "http://me:hunter2@" }, "base_url"],
       ["plain HTTP to the vendor", { baseUrl: vendorUrl.replace("s:", ":"), apiKey: KEY }, "https"],
       ["no model", { model: "", apiKey: KEY }, "--model"],
     ])("%s is bad configuration", async (_, options, hint) => {
       const error = await connectModel({ provider, model: "m", ...options }).catch((e) => e);
       expect(error).toMatchObject({ code: "INVALID_CONFIG", hint: expect.stringContaining(hint) });
-      expect(inspect(error)).not.toContain("secret");
+      expect(inspect(error)).not.toContain("hunter2");
     });
 
     test("a process takes nothing from its environment, prints nothing and exits", async () => {

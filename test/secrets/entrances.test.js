@@ -1,4 +1,5 @@
-import { writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ReverieSaver } from "../../src/adapters/langgraph/index.ts";
 import { ReverieSession } from "../../src/adapters/openai-agents/index.ts";
@@ -189,4 +190,33 @@ test("the user can turn recognition off, and an untrusted project cannot", async
   expect(await add("-c", "redact=false")).toBe(TOKEN);
   await machine.json(["config", "trust"]);
   expect(await add()).toBe(TOKEN);
+});
+
+test("a bundle takes no secret out of a home, and brings none in", async () => {
+  const [source, target] = [newMachine(), newMachine()];
+  const hook = `[[hooks.Stop]]\ncommand = "notify ${TOKEN}"\n`;
+  putFiles(source.home, { "config.toml": `redact = false\n${hook}` });
+  for (const content of [TOKEN, "plain"]) await source.json(["memory", "add", content]);
+  const file = join(source.root, "bundle.json");
+  expect((await source.json(["config", "export", file])).withheld).toHaveLength(2);
+  const bundle = readFileSync(file, "utf8");
+  expect(tracesIn(bundle)).toEqual([]);
+
+  writeFileSync(file, bundle.replaceAll("plain", TOKEN).replace('"redact": false', ""));
+  expect((await target.json(["config", "import", file])).notes.added).toHaveLength(1);
+  expect(tracesIn(everythingIn(target.home))).toEqual([]);
+});
+
+test("a source makes no fork because only one machine knows a key in it", async () => {
+  const [knowing, other] = [newMachine(), newMachine()];
+  knowing.env.OPENAI_API_KEY = KNOWN;
+  const [file, remote] = ["session.jsonl", "remote.git"].map((name) => join(other.root, name));
+  const source = readFileSync("fixtures/claude-code/session.jsonl", "utf8");
+  writeFileSync(file, source.replace("café sell", `café sell to ${KNOWN}`));
+  execFileSync("git", ["init", "-q", "--bare", remote], { env: other.env });
+  await Promise.all([knowing, other].map((machine) => machine.json(["import", file])));
+  const count = async () => (await other.json(["sessions", "--all"])).length;
+  const before = await count();
+  for (const machine of [knowing, other]) await machine.json(["sync", remote, "--yes"]);
+  expect(await count()).toBe(before);
 });

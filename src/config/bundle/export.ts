@@ -32,9 +32,11 @@ export async function exportBundle(
     });
   }
   const withheld: string[] = [];
+  const redactor = site.store.redactor.with([], true);
   const mayGo = (name: string, value: unknown) => {
     const text = JSON.stringify(value);
     const holdsKey =
+      redactor.data(value) !== value ||
       LOOKS_LIKE_KEY.test(text.replace(/\\./g, " ")) ||
       secrets.some((secret) => text.includes(JSON.stringify(secret).slice(1, -1)));
     if (holdsKey) withheld.push(name);

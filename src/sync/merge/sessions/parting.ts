@@ -1,6 +1,7 @@
 /** Where two logs stop saying the same. Commits cannot tell: each machine's import makes its own. */
 
 import { hash } from "node:crypto";
+import { differOnlyInSecrets } from "../../../secrets/redactor.ts";
 import type { LoggedEvent } from "../../../sessions/events.ts";
 import { chunksOf, type Tip } from "../../../sessions/log/branch.ts";
 import { withPayloads } from "../../../sessions/log/entries.ts";
@@ -15,6 +16,8 @@ export interface Utterance {
   readonly record: string | undefined;
   /** Equal for the same utterance, wherever it lies in a log. */
   readonly digest: string;
+  /** What that is the digest of. */
+  readonly json: string;
 }
 
 /** The origins that name no record. */
@@ -25,7 +28,7 @@ export function partingOf(reader: ObjectReader, a: Tip, b: Tip, seq: number) {
   const [left, right] = [utterancesOf(reader, a, seq), utterancesOf(reader, b, seq)];
   for (;;) {
     const [one, other] = [left.next().value, right.next().value];
-    if (!one || one.digest !== other?.digest) return [one, other] as const;
+    if (!one || !other || !differOnlyInSecrets(one.json, other.json)) return [one, other] as const;
   }
 }
 
@@ -40,8 +43,10 @@ function* utterancesOf(
     const record = origin === undefined || MARKERS.has(origin) ? undefined : origin;
     // An adapter says a turn again, later, if it was still pending on the machine that began it.
     const identity = record ?? (origin === "adapter" ? origin : [at, turnOf(event)]);
-    for (const part of partsOf(withPayloads(reader, event)))
-      yield { seq, at, record, digest: hash("sha256", jsonLine([identity, type, part])) };
+    for (const part of partsOf(withPayloads(reader, event))) {
+      const json = jsonLine([identity, type, part]);
+      yield { seq, at, record, digest: hash("sha256", json), json };
+    }
   }
 }
 
