@@ -97,7 +97,7 @@ function writingTools(memory: Memory, writeMode: WriteMode): Tool[] {
   return rememberDefinitions(writeMode).map(({ tool: { isPrivate, ...tool }, usual }) =>
     defineTool(tool, async ({ content, description, type = usual }) => {
       const source = { kind: "model", session: null, turn_id: null } as const;
-      const note = noteOf(content, { type, description, source }, memory.site.store.now());
+      const note = noteOf(content, { type, description, source }, memory.site.store);
       await memory.site.register();
       // The user's words cannot be seen from here, so a correction looks like an echo of the old
       // note. It gets the benefit of the doubt only if a person is to review it.

@@ -87,9 +87,7 @@ export class Memory {
   }
 
   async add(text: string, options: AddOptions = {}): Promise<Note> {
-    const { redactor } = this.#store;
-    const description = redactor.data(options.description);
-    const note = newNote(redactor.data(text), { ...options, description }, this.#store.now());
+    const note = newNote(text, options, this.#store);
     await this.site.register();
     return this.#change("add", note, () => note);
   }

@@ -3,6 +3,7 @@ import { shortId } from "../base/ids.ts";
 import { compareText, oneLine, quote } from "../base/text.ts";
 import { parseStored } from "../store/objects/json.ts";
 import { damaged } from "../store/objects/object.ts";
+import type { Store } from "../store/store.ts";
 import type { Mode } from "./parts/modes.ts";
 
 /** The types of shared note: those that any model may be given. */
@@ -70,11 +71,14 @@ export interface AddOptions {
   turnId?: string | undefined;
 }
 
+/** Where a note is to be kept. */
+type Keeper = Pick<Store, "now" | "redactor">;
+
 export const FOLDERS = { shared: "notes", skills: "skills", parts: "parts" } as const;
 export const NOTE_LIMIT_BYTES = 32 << 10;
 const DESCRIPTION_LIMIT = 120;
 
-export function newNote(text: string, options: AddOptions, now: number): Note {
+export function newNote(text: string, options: AddOptions, store: Keeper): Note {
   const { type = "project", pinned = false, session = null, turnId = null } = options;
   if (!NOTE_TYPES.includes(type)) {
     throw new ReverieError("INVALID_INPUT", `${quote(type)} is not a type of note.`, {
@@ -82,28 +86,28 @@ export function newNote(text: string, options: AddOptions, now: number): Note {
     });
   }
   const source = { kind: "user", session, turn_id: turnId } as const;
-  return { ...noteOf(text, { type, source, description: options.description }, now), pinned };
+  return { ...noteOf(text, { type, source, description: options.description }, store), pinned };
 }
 
-/** A new note of any type. Without a description, the start of its text stands for it. */
+/** A new note of any type, redacted. Without a description, the start of its text stands for it. */
 export function noteOf(
   text: string,
   fields: Pick<Note, "type" | "source" | "name" | "enabled" | "part"> & {
     description?: string | undefined;
   },
-  now: number,
+  store: Keeper,
 ): Note {
-  const content = parseContent(text);
+  const content = parseContent(store.redactor.data(text));
   const { type, description = "", ...others } = fields;
   return {
     id: newNoteId(),
     type,
     scope: scopeOf(type),
-    description: describe(description) || describe(content),
+    description: describe(store.redactor.data(description)) || describe(content),
     content,
     pinned: false,
     ...others,
-    created_at: new Date(now).toISOString(),
+    created_at: new Date(store.now()).toISOString(),
   };
 }
 

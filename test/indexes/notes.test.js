@@ -7,6 +7,7 @@ import { encodeNote, newNote, newNoteId, sharedPath } from "../../src/memory/not
 import { recall } from "../../src/memory/recall.ts";
 import { hashObject } from "../../src/store/objects/object.ts";
 import { editTree } from "../../src/store/objects/tree.ts";
+import { AT_EPOCH } from "../support/library.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const idOf = (number) => newNoteId(hash("sha1", String(number), "buffer"));
@@ -25,7 +26,8 @@ function newBranch() {
   };
   const branch = { scope: "project", ref: "refs/heads/notes", tree: undefined };
   const texts = new Map();
-  const blobOf = (id, text) => store.write("blob", encodeNote({ ...newNote(text, {}, 0), id }));
+  const blobOf = (id, text) =>
+    store.write("blob", encodeNote({ ...newNote(text, {}, AT_EPOCH), id }));
   /** A text of `null` forgets the note. */
   const change = (changes) => {
     for (const [id, text] of changes) {

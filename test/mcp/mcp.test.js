@@ -6,6 +6,7 @@ import { openReverie } from "../../src/index.ts";
 import { noteOf } from "../../src/memory/note.ts";
 import { answer, part, result, transcript, use, user } from "../importers/claude-code-support.js";
 import { jsonl } from "../importers/support.js";
+import { AT_EPOCH } from "../support/library.js";
 import { CLI, newMachine } from "../support/cli.js";
 
 /** A real `reverie mcp`, with this process using the same store beside it. */
@@ -97,7 +98,7 @@ test("memory history comes in pages, without forgotten or private text", () =>
     const source = { kind: "model", session: null, turn_id: null };
     const owner = { mode: "solo", id: memory.parts.list("solo")[0].id };
     await memory.parts.keep([
-      noteOf("A private doubt", { type: "private", source, part: owner }, 0),
+      noteOf("A private doubt", { type: "private", source, part: owner }, AT_EPOCH),
     ]);
     await memory.add("<note>".repeat(5000));
 

@@ -146,6 +146,15 @@ test("ids, images and signed reasoning stay exact, and a turn can be retried", a
   );
 });
 
+test("reasoning is redacted if what stands as its signature does not cover it", async () => {
+  const { session } = await newSession();
+  const thought = (text, signature) => ({ type: "reasoning", text, signature });
+  const thoughts = (text) =>
+    ["gAAAAABo", "reasoning_content", `{"summary":"${text}"}`].map((one) => thought(text, one));
+  await session.record("Hello", [said(thoughts(TOKEN))]);
+  expect(eventsOf(session)[1].content).toEqual(thoughts(MARK));
+});
+
 test("an export that holds secrets is imported once, without them", async () => {
   const [source, target] = [newWorld(), newWorld()];
   const plain = open(source, { redact: false });

@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { openReverie } from "../../src/index.ts";
+import { Redactor } from "../../src/secrets/redactor.ts";
 import { expectSoundRepository, git } from "./git.js";
 import { scratchFolder } from "./scratch.js";
 
@@ -128,3 +129,6 @@ export const textsOf = (messages) =>
 export async function exported(reverie, id, format) {
   return [...(await reverie.sessions.export(id, format))].join("");
 }
+
+/** Stands for a store where a note is made without one. */
+export const AT_EPOCH = { now: () => 0, redactor: new Redactor() };

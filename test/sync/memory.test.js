@@ -13,7 +13,7 @@ import {
   thought,
   waiting,
 } from "../dreams/support.js";
-import { failure, idleSession } from "../support/library.js";
+import { AT_EPOCH, failure, idleSession } from "../support/library.js";
 import { converge, cross, homes, newRemote } from "./homes.js";
 
 /** Two homes that both have one note. */
@@ -196,7 +196,10 @@ test("merged membership keeps its rules", async () => {
 test("what arrives malformed is set aside, and breaks no later command", async () => {
   const { a, b, note, remote } = await pair("good");
   const ref = `refs/heads/memory/${a.project()}`;
-  const [fine, user] = [newNote("fine", {}, 0), newNote("not of this branch", { type: "user" }, 0)];
+  const [fine, user] = [
+    newNote("fine", {}, AT_EPOCH),
+    newNote("not of this branch", { type: "user" }, AT_EPOCH),
+  ];
   const files = {
     [pathOf(note)]: "no front matter",
     [pathOf(fine)]: encodeNote(fine),

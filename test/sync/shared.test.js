@@ -11,7 +11,7 @@ import {
   waiting,
 } from "../dreams/support.js";
 import { git } from "../support/git.js";
-import { idleSession } from "../support/library.js";
+import { AT_EPOCH, idleSession } from "../support/library.js";
 import { converge, homes, newRemote } from "./homes.js";
 
 async function team(count = 2, prepare) {
@@ -126,7 +126,7 @@ test("no branch that a teammate forges changes my memory, and no dream reads the
   await elsewhere.memory.add("other project");
   await idleSession(elsewhere);
   await foe.sync(remote, { projects: [elsewhere.projects.here().project] });
-  const user = newNote("a user note", { type: "user" }, 0);
+  const user = newNote("a user note", { type: "user" }, AT_EPOCH);
   await foe.force(remote, {
     ...Object.fromEntries(foe.heads()),
     [published]: await foe.forge("refs/heads/x", { "notes/x": "x" }),

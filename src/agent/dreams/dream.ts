@@ -142,7 +142,7 @@ function reflection(brief: Brief, { id }: Part, text: string, latest: ReadTurn):
   const after = noteOf(
     clip(memory.site.store.redactor.text(text.trim()), LONGEST_REFLECTION),
     fields,
-    memory.site.store.now(),
+    memory.site.store,
   );
   return [{ id: after.id, before: null, after }];
 }

@@ -140,7 +140,7 @@ export class Vetting {
       turn_id: from.turn_id,
       dream,
     } as const;
-    const after = noteOf(content, { ...fields, source }, memory.site.store.now());
+    const after = noteOf(content, { ...fields, source }, memory.site.store);
     const proposal = this.#admit({ before: null, after }, from);
     if (!proposal) return undefined;
     const stale = await evidence.staleness(after.content, from);

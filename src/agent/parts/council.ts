@@ -110,13 +110,10 @@ export class Council {
   async keepHistory(): Promise<void> {
     const { memory, session, turn, prompt } = this.context;
     const source = { kind: "model", session: session.id, turn_id: turn.turn_id } as const;
-    const now = memory.site.store.now();
     const entries = this.peers.flatMap((peer) => {
       const text = peer.history(textOf(prompt));
       const part = { mode: session.mode, id: peer.identity.id };
-      return text
-        ? [noteOf(session.redactor.text(text), { type: "history", source, part }, now)]
-        : [];
+      return text ? [noteOf(text, { type: "history", source, part }, memory.site.store)] : [];
     });
     await memory.parts.keep(entries);
   }

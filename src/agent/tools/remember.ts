@@ -48,7 +48,7 @@ export function rememberTools(context: TurnContext, owner?: Owner): Tool[] {
       const { session, turn, memory } = context;
       const source = { kind: "model", session: session.id, turn_id: turn.turn_id } as const;
       const fields = { type, description, source, ...(type === "private" && { part: owner }) };
-      const note = noteOf(content, fields, memory.site.store.now());
+      const note = noteOf(content, fields, memory.site.store);
       if (!note.part) return propose(context, note);
       await memory.parts.keep([note]);
       return `Kept as your private note ${note.id}.`;
