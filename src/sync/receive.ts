@@ -90,7 +90,11 @@ function admit(holdings: Holdings, bring: Bring, options: ReceiveOptions) {
     const meta = differing.get(META_REF);
     checkIsStore(quarantine, meta, source);
     const unknown = meta && (await unknownPurges(holdings, meta, quarantine, scope, { signal }));
-    if (unknown) return unknown;
+    // A team's erasure that finds nothing here is not recorded, or it would later erase, unasked,
+    // what a private remote or a backup brings. Once that is here, it is asked about.
+    const isIdle = unknown && scope.projects && changesNothing(unknown.preview);
+    const due = unknown ? unknown.tombstones.filter(({ kind }) => !isIdle || kind === "text") : [];
+    if (unknown && due.length > 0) return { ...unknown, tombstones: due };
 
     const rewritten = quarantine.rewriter();
     const tips = await cleanArrival(
@@ -100,7 +104,7 @@ function admit(holdings: Holdings, bring: Bring, options: ReceiveOptions) {
         arrived: (oid) => quarantine.has(oid),
         pause: () => (signal?.throwIfAborted(), rewritten.spillIfFull()),
       },
-      readTombstones(store),
+      [...readTombstones(store), ...(unknown ? unknown.tombstones : [])],
     );
     const stale = new Set([...theirs.keys()].filter((ref) => tips.get(ref) !== theirs.get(ref)));
     if (stale.size === 0) await admitWhole();

@@ -95,3 +95,20 @@ test("a purged session does not come back, and publishing deletes its branch", a
     await expectClean(home);
   }
 });
+
+test("a teammate's purge costs a new machine nothing unasked, though it meets the team first", async () => {
+  const [own, team] = [await newRemote(), await newRemote()];
+  const [old, mate, fresh] = [newHome(), newHome(), newHome()];
+  const terms = { projects: ["."], confirmPurge: undefined };
+  const id = await idleSession(old.reverie);
+  await old.sync(own);
+  for (const home of [old, mate]) await home.sync(team, terms);
+  await purge(mate, { session: id });
+  await mate.sync(team);
+
+  expect((await fresh.sync(team, terms)).held_back).toEqual([`sessions/${id}`]);
+  expect(idsOf(await fresh.reverie.sessions.list())).toEqual([]);
+  expect((await fresh.sync(own)).held_back).toEqual([]);
+  expect(idsOf(await fresh.reverie.sessions.list())).toEqual([id]);
+  await expect(fresh.sync(team, terms)).rejects.toEqual(failure("BLOCKED", "purge"));
+});
