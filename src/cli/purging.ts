@@ -136,7 +136,9 @@ function summaryOf(report: PurgeReport): string[] {
     ...taughtOf(report),
     ...listed("These files of yours still hold it. Edit or delete them:", files?.holding),
     ...listed("These could not be read, so look at them yourself:", files?.unreadable),
-    ...(travels ? [] : ["It was stored only encoded, so run this purge on each machine too."]),
+    ...(travels
+      ? []
+      : ["A sync cannot tell other machines where it was, so run this purge on each."]),
     ...(files ? ["If it is a credential, rotate it."] : []),
     ...BEYOND_REACH,
   ];

@@ -18,7 +18,7 @@ export function watch(cli: Invocation, selector: string): Promise<void> {
   const onRewrite = (after: number) => {
     shown.speaker = undefined;
     out.notice(
-      `An import or a sync replaced the events after seq ${after}. The session goes on from there.`,
+      `An import, a sync or a purge replaced the events after seq ${after}. The session goes on from there.`,
     );
   };
 

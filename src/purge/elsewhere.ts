@@ -65,8 +65,9 @@ function sequels({ orders, outcomes }: Run, now: number): Tombstone[] {
         kind: "text" as const,
         places: part.places.filter(({ becomes }) => !places.has(becomes)),
         sessions: part.sessions.filter((id) => !sessions.has(id)),
+        spots: part.spots?.filter(({ session }) => !sessions.has(session)),
       }))
-      .filter((sequel) => sequel.places.length > 0);
+      .filter((sequel) => sequel.places.length + sequel.sessions.length > 0);
   });
 }
 

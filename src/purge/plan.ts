@@ -9,6 +9,7 @@ import { movesBetween, projectOfRef, sessionOfRef, type Tips } from "./refs.ts";
 import type { Needle } from "./text/needle.ts";
 import { PlaceFinder, readBack } from "./text/places.ts";
 import { scrubberOf } from "./text/scrubber.ts";
+import { readSpots, spotsIn } from "./text/spots.ts";
 import { dropLocal } from "./things/local.ts";
 import { removerOf } from "./things/remover.ts";
 
@@ -57,27 +58,35 @@ export async function carryOut(bench: Bench, all: Tips, order: Order): Promise<O
 
 async function scrub(bench: Bench, before: Tips, order: Order): Promise<Outcome> {
   const places = order.parts.flatMap((part) => part.places);
-  const needle = order.needle ?? readBack(bench, before, places);
+  const spots = order.parts.flatMap((part) => part.spots ?? []);
+  const needle = order.needle ?? readBack(bench, before, places) ?? readSpots(bench, before, spots);
   if (!needle) return { tips: new Map(before), loops: [] };
 
   const scrubber = scrubberOf(bench.writer, before, needle);
-  const refs = new Map<Oid, string>();
+  const edits = new Map<Oid, { ref: string; tree: Oid | undefined }>();
   const history = historyFor(bench, before, (step) => {
-    refs.set(step.oid, step.ref);
-    return scrubber.commit(step);
+    const changes = scrubber.commit(step);
+    edits.set(step.oid, { ref: step.ref, tree: changes?.tree });
+    return changes;
   });
   const tips = await erase(bench, before, scrubber, history);
 
   const [finder, clean] = [new PlaceFinder(bench.writer, needle), new Set<Oid>()];
   for (const [oid, result] of history.became) {
     if (result === oid) clean.add(oid);
-    else finder.visit(refs.get(oid) ?? "", oid);
+    else finder.visit(edits.get(oid)?.ref ?? "", oid, edits.get(oid)?.tree);
   }
-  const parts = textParts(bench, before, tips, finder.places(history.became));
+  const parts = textParts(bench, before, tips, finder.places(history.became), needle);
   return { tips, loops: [], found: { needle, parts, leftovers: scrubber.leftovers, clean } };
 }
 
-function textParts({ writer }: Bench, before: Tips, after: Tips, places: Place[]): Part[] {
+function textParts(
+  { writer }: Bench,
+  before: Tips,
+  after: Tips,
+  places: Place[],
+  needle: Needle,
+): Part[] {
   const parts = new Map<string | null, Part>();
   const partOf = (ref: string) => {
     const project = projectOfRef(writer, before, ref);
@@ -88,8 +97,11 @@ function textParts({ writer }: Bench, before: Tips, after: Tips, places: Place[]
   };
   for (const place of places) partOf(place.ref).places.push(place);
   const moved = [...movesBetween(before, after).keys()];
-  for (const id of new Set(moved.flatMap((ref) => sessionOfRef(ref) ?? [])))
-    partOf(SESSION_REFS + id).sessions.push(id);
+  for (const id of new Set(moved.flatMap((ref) => sessionOfRef(ref) ?? []))) {
+    const part = partOf(SESSION_REFS + id);
+    part.sessions.push(id);
+    (part.spots ??= []).push(...spotsIn(writer, before, id, needle));
+  }
   if (parts.size === 0 && moved.some((ref) => ref.startsWith("refs/heads/"))) partOf("");
   return [...parts.values()];
 }
@@ -108,7 +120,7 @@ async function remove(bench: Bench, before: Tips, { parts }: Order): Promise<Out
   // Work that another machine never saw keeps its project.
   const inUse = new Set(
     parts.some(({ isWhole }) => isWhole)
-      ? [...tips.keys()].map((ref) => projectOfRef(bench.writer, tips, ref))
+      ? [...tips.keys()].map((ref) => projectOfRef(bench.writer, before, ref))
       : [],
   );
   const projects = new Set(

@@ -109,6 +109,6 @@ function tombstonesFor({ orders: [order], outcomes: [outcome] }: Run, now: numbe
 }
 
 function travels({ outcomes: [outcome] }: Run): boolean {
-  const parts = outcome?.found?.parts ?? [];
-  return parts.length === 0 || parts.some(({ places }) => places.length > 0);
+  const parts = outcome?.found?.parts;
+  return parts?.some(({ places, spots = [] }) => places.length + spots.length > 0) ?? true;
 }

@@ -129,7 +129,7 @@ export class Follower {
     if (!this.#options.onRewrite) {
       throw new ReverieError(
         "CONFLICT",
-        `An import or a sync replaced the events after seq ${after}.`,
+        `An import, a sync or a purge replaced the events after seq ${after}.`,
         {
           hint: "Discard those, and follow the session again from that seq.",
           details: { after },

@@ -11,20 +11,46 @@ import { findPath, walkFiles } from "./objects/tree.ts";
 export const PURGE_KINDS = ["text", "session", "note", "project"] as const;
 export type PurgeKind = (typeof PURGE_KINDS)[number];
 
-/** Where a commit held the text. */
-export interface Place {
-  ref: string;
-  /** The commit's. */
-  time: number;
-  /** 0 is the commit itself, and `n` the nth file that it changed. */
-  part: number;
+/** Where some bytes held the text. */
+export interface Span {
   /** In bytes. */
   start: number;
   length: number;
   /** How many times the text is escaped as JSON there. */
   escapes: number;
+}
+
+/** Where a string held the text. */
+export interface Passage extends Span {
+  /** The bytes of the whole string. */
+  size: number;
+}
+
+/** Where an event held the text. */
+export interface Spot extends Passage {
+  session: string;
+  /** The first of the events that have this `at` and `turn`. */
+  seq: number;
+  at: string;
+  /** Empty for imported events, and outside a turn. */
+  turn: string;
+  /** Which of those events' strings it is. */
+  field: number;
+}
+
+/** Where a commit held the text. */
+export interface Place extends Span {
+  ref: string;
+  /** The commit's. */
+  time: number;
+  /** 0 is the commit itself, and `n` the nth file that it changed. */
+  part: number;
   /** The commit's id once the text is gone from it. */
   becomes: Oid;
+  /** That file's id then. It holds even where another purge has changed the commit. */
+  file?: Oid | undefined;
+  /** If that file is a note: its id with the commit's `Order`, and where its content held the text. */
+  note?: (Passage & { version: string }) | undefined;
 }
 
 /** What one purge did in one project. */
@@ -38,6 +64,7 @@ export interface Tombstone {
   /** `null` for what is the user's own. */
   project: string | null;
   places: Place[];
+  spots?: Spot[] | undefined;
   /** Those that are gone or, for `text`, those that held it. */
   sessions: string[];
   notes: string[];
@@ -81,11 +108,20 @@ function parse(path: string, file: Buffer): Tombstone {
   const stored = (parseStored(file) ?? {}) as Tombstone;
   const isText = (value: unknown) => typeof value === "string";
   const isCount = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
+  const isSpan = ({ start, length, escapes }: Partial<Span>) =>
+    [start, length, escapes].every(isCount) && Number(escapes) < 8;
   const isPlace = (place: Partial<Place> | null) =>
     !!place &&
-    [place.ref, place.becomes].every(isText) &&
-    [place.time, place.part, place.start, place.length, place.escapes].every(isCount) &&
-    Number(place.escapes) < 8;
+    [place.ref, place.becomes, place.file ?? ""].every(isText) &&
+    [place.time, place.part].every(isCount) &&
+    isSpan(place) &&
+    (!place.note || (isSpan(place.note) && isCount(place.note.size)));
+  const isSpot = (spot: Partial<Spot> | null) =>
+    !!spot &&
+    [spot.session, spot.at, spot.turn].every(isText) &&
+    [spot.seq, spot.field, spot.size].every(isCount) &&
+    isSpan(spot);
+  const spots = stored.spots ?? [];
   const isSound =
     PURGE_KINDS.includes(stored.kind) &&
     [stored.purge, stored.at, stored.project ?? ""].every(isText) &&
@@ -93,7 +129,9 @@ function parse(path: string, file: Buffer): Tombstone {
       (list) => Array.isArray(list) && list.every(isText),
     ) &&
     Array.isArray(stored.places) &&
-    stored.places.every(isPlace);
+    stored.places.every(isPlace) &&
+    Array.isArray(spots) &&
+    spots.every(isSpot);
   if (!id || !isSound) throw damaged("the record of a purge cannot be read");
   return { ...stored, id, isConfined: confined !== undefined };
 }

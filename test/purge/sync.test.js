@@ -1,3 +1,6 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { answer, jsonl, session, user } from "../importers/support.js";
 import { idleSession, textsOf } from "../support/library.js";
 import { branchesIn, newHome, newRemote } from "../sync/support.js";
 import { everyEvent, SECRET, YES } from "./support.js";
@@ -37,5 +40,49 @@ test("a stale machine reads the text back, and takes it out of its own new work 
     expect(await home.contents()).not.toContain("hunter2");
     expect((await home.reverie.sessions.list()).items).toHaveLength(1);
     expect(textsOf(await everyEvent(home.reverie, id))).toContain("Again [purged]");
+  }
+});
+
+async function twoHomes() {
+  const [a, b, remote] = [newHome(), newHome(), await newRemote()];
+  const sync = async (...homes) => {
+    for (const home of homes) await home.sync(remote, { publishPurge: true });
+  };
+  return { a, b, sync };
+}
+
+test("purges made on two machines at once both hold, even within one prompt or note", async () => {
+  const { a, b, sync } = await twoHomes();
+  const id = await idleSession(a.reverie, {}, `Log in as walnut-77 with ${SECRET} now`);
+  const note = await a.reverie.memory.add("Ask almond-3 for pecan-1234 first");
+  await sync(a, b);
+  for (const text of [SECRET, "pecan-1234"]) await a.reverie.store.purge({ text }, YES);
+  for (const text of ["walnut-77", "almond-3"]) await b.reverie.store.purge({ text }, YES);
+  await sync(a, b, a);
+  for (const home of [a, b]) {
+    expect(await home.contents()).not.toMatch(/hunter2|walnut|almond|pecan/);
+    expect((await home.reverie.sessions.list()).items).toHaveLength(1);
+    const [prompt] = textsOf(await everyEvent(home.reverie, id));
+    expect(prompt).toBe("Log in as [purged] with [purged] now");
+    expect(home.reverie.memory.get(note.id).content).toBe("Ask [purged] for [purged] first");
+  }
+});
+
+test("a machine that imported the same source by itself loses the text too", async () => {
+  const { a, b, sync } = await twoHomes();
+  const start = [user("Hello"), answer("Hi"), user(`Use ${SECRET}`)];
+  for (const [home, records] of [
+    [a, start],
+    [b, [...start, answer("Done")]],
+  ]) {
+    const path = join(home.world.folder("sources"), "a.jsonl");
+    writeFileSync(path, jsonl(session(records)));
+    await home.reverie.import([path]);
+  }
+  await a.reverie.store.purge({ text: SECRET }, YES);
+  await sync(a, b, a);
+  for (const home of [a, b]) {
+    expect(await home.contents()).not.toContain("hunter2");
+    expect((await home.reverie.sessions.list({ all: true })).items).toHaveLength(1);
   }
 });

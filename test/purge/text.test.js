@@ -132,6 +132,17 @@ test("what is structure, is unconfirmed or is being driven is refused, with noth
   expect(await everyEvent(reverie, id)).toEqual(before);
 });
 
+test("it is refused while a dream reads the project", async () => {
+  const world = newWorld();
+  const reverie = world.open();
+  await idleSession(reverie, {}, SECRET);
+  await world
+    .open()
+    .footing.store.withLock(`dream-${reverie.projects.list()[0].id}`, () =>
+      expect(purge(reverie)).rejects.toEqual(failure("BUSY", "dream")),
+    );
+});
+
 test("a session that it does not touch goes on being driven, and the user's files are reported", async () => {
   const world = newWorld();
   const reverie = world.open();
@@ -142,6 +153,14 @@ test("a session that it does not touch goes on being driven, and the user's file
   const { files } = await purge(reverie);
   expect(files.holding).toEqual([join(world.home, "worktrees/env")]);
   await turn.append(said("Still here"));
+});
+
+test("it says so when no sync can tell another machine where the text was", async () => {
+  const reverie = newWorld().open();
+  await reverie.loops.create("5m", `Try ${SECRET}`);
+  expect(await purge(reverie)).toMatchObject({ travels: false });
+  await idleSession(reverie, {}, SECRET);
+  expect(await purge(reverie)).toMatchObject({ travels: true });
 });
 
 test("two copies of a store get the same commits", async () => {

@@ -2,6 +2,7 @@
 
 import { ReverieError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
+import type { Span } from "../../store/tombstones.ts";
 import { PURGED, wordsOfHandle } from "../marker.ts";
 
 /** JSON in a string of JSON in a line of JSON. */
@@ -46,6 +47,19 @@ export class Needle {
     return undefined;
   }
 
+  /** What `bytes` have at a span that {@link locate} gave, if that could be purged. */
+  static at(bytes: Buffer, { start, length, escapes }: Span): Needle | undefined {
+    if (bytes.length < start + length) return undefined;
+    let text = bytes.toString("utf8", start, start + length);
+    try {
+      for (let left = escapes; left > 0; left--) text = JSON.parse(`"${text}"`) as string;
+    } catch {
+      // Something else is there.
+      return undefined;
+    }
+    return Needle.objection(text) ? undefined : new Needle(text);
+  }
+
   constructor(text: string) {
     const objection = Needle.objection(text);
     if (objection) {
@@ -78,7 +92,7 @@ export class Needle {
   }
 
   /** Where `bytes` hold the text, and how many times it is escaped there. */
-  locate(bytes: Buffer): { start: number; length: number; escapes: number } | undefined {
+  locate(bytes: Buffer): Span | undefined {
     for (const [escapes, form] of escapings(this.#text).entries()) {
       const start = bytes.indexOf(form);
       if (start >= 0) return { start, length: Buffer.byteLength(form), escapes };

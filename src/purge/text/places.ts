@@ -3,15 +3,17 @@
  * commit reads the text back from there, and knows it for the right one by what that commit becomes.
  */
 
+import { soundNote } from "../../memory/soundness.ts";
 import { treeOf } from "../../store/branch.ts";
 import { readCommit, type Commit } from "../../store/objects/commit.ts";
-import { readAs, type ObjectReader, type Oid } from "../../store/objects/object.ts";
+import type { ObjectReader, Oid } from "../../store/objects/object.ts";
 import { changedPaths, findPath } from "../../store/objects/tree.ts";
 import { historyFor, type Bench } from "../eraser.ts";
 import { kindOfRef, type Tips } from "../refs.ts";
 import { Rehearsal } from "../rehearsal.ts";
 import type { Place } from "../../store/tombstones.ts";
 import { Needle } from "./needle.ts";
+import { passageIn, readPassage } from "./passages.ts";
 import { scrubberOf } from "./scrubber.ts";
 
 /** Whether the ref's commits can be on another machine, or in a backup. */
@@ -19,15 +21,18 @@ function travels(ref: string): boolean {
   return ref.startsWith("refs/heads/") || kindOfRef(ref) === "checkpoints";
 }
 
+/** Enough that some outlast what another machine has purged meanwhile. */
+const PLACES_PER_BRANCH = 8;
+
 /** The commit itself, then the files that it changed. A path may hold an old id, so none is named. */
-function* partsOf(reader: ObjectReader, oid: Oid, { tree, parents }: Commit) {
-  yield () => readAs(reader, oid, "commit");
-  for (const path of changedPaths(reader, treeOf(reader, parents[0]), tree)) {
-    yield () => {
-      const found = findPath(reader, tree, path);
-      return found ? reader.read(found).data : Buffer.alloc(0);
-    };
-  }
+function partsOf(reader: ObjectReader, { tree, parents }: Commit): (string | undefined)[] {
+  return [undefined, ...changedPaths(reader, treeOf(reader, parents[0]), tree)];
+}
+
+/** No purge changes `version`, which tells this revision of the note from all others. */
+function noteAt(reader: ObjectReader, { trailers }: Commit, blob: Oid, path: string | undefined) {
+  const note = trailers.Order && path?.endsWith(".md") && soundNote(reader.read(blob).data);
+  return note ? { version: `${note.id} ${trailers.Order}`, content: note.content } : undefined;
 }
 
 /** Notes where the text first appears on each line of history. */
@@ -35,27 +40,33 @@ export class PlaceFinder {
   readonly #reader: ObjectReader;
   readonly #needle: Needle;
   readonly #found = new Map<Oid, Omit<Place, "becomes">>();
-  /** The commits that have a place, or an ancestor with one. */
-  readonly #covered = new Set<Oid>();
+  /** For each commit, how many places it and its ancestors have. */
+  readonly #counts = new Map<Oid, number>();
 
   constructor(reader: ObjectReader, needle: Needle) {
     this.#reader = reader;
     this.#needle = needle;
   }
 
-  /** Tell it of each commit that the purge changes, parents first. */
-  visit(ref: string, oid: Oid): void {
+  /** Tell it of each commit that the purge changes, parents first, and of its new `tree`. */
+  visit(ref: string, oid: Oid, tree: Oid | undefined): void {
     if (!travels(ref)) return;
     const commit = readCommit(this.#reader, oid);
-    if (commit.parents.some((parent) => this.#covered.has(parent))) {
-      this.#covered.add(oid);
-      return;
-    }
-    for (const [part, read] of [...partsOf(this.#reader, oid, commit)].entries()) {
-      const span = this.#needle.locate(read());
+    const count = Math.max(0, ...commit.parents.map((parent) => this.#counts.get(parent) ?? 0));
+    this.#counts.set(oid, count);
+    // A session has spots besides.
+    if (count >= (["memory", "state"].includes(kindOfRef(ref)) ? PLACES_PER_BRANCH : 1)) return;
+    // The commit itself comes last, since only a file can confirm the text on its own.
+    for (const [part, path] of [...partsOf(this.#reader, commit).entries()].reverse()) {
+      const holder = path === undefined ? oid : findPath(this.#reader, commit.tree, path);
+      const span = holder && this.#needle.locate(this.#reader.read(holder).data);
       if (!span) continue;
-      this.#found.set(oid, { ref, time: commit.time, part, ...span });
-      this.#covered.add(oid);
+      const file = path === undefined ? undefined : findPath(this.#reader, tree, path);
+      const held = noteAt(this.#reader, commit, holder, path);
+      const passage = held && passageIn(held.content, this.#needle);
+      const note = passage && { version: held.version, ...passage };
+      this.#found.set(oid, { ref, time: commit.time, part, ...span, file, note });
+      this.#counts.set(oid, count + 1);
       return;
     }
   }
@@ -90,29 +101,30 @@ export function readBack(bench: Bench, tips: Tips, places: readonly Place[]): Ne
     for (const place of byTime.get(commit.time) ?? []) {
       if (oid === place.becomes) continue;
       if (kindOfRef(ref) !== kindOfRef(place.ref)) continue;
-      const text = textAt([...partsOf(reader, oid, commit)][place.part]?.(), place);
-      if (text === undefined || Needle.objection(text)) continue;
-      const [needle, writer] = [new Needle(text), new Rehearsal(reader)];
+      const path = partsOf(reader, commit)[place.part];
+      if (place.part > 0 && path === undefined) continue;
+      const holder = path === undefined ? oid : findPath(reader, commit.tree, path);
+      if (!holder || holder === place.file) continue;
+      const { note } = place;
+      const held = note && noteAt(reader, commit, holder, path);
+      const inNote = held && held.version === note.version && readPassage(held.content, note);
+      if (inNote) return inNote;
+
+      const needle = Needle.at(reader.read(holder).data, place);
+      if (!needle) continue;
+      const writer = new Rehearsal(reader);
       // A session's commits seldom hold another's handle, which spares reading every session.
       const related = [...tips].filter(([name]) => name === ref || name === place.ref);
       const known = kindOfRef(ref) === "session" ? new Map(related) : tips;
-      const confirms = (among: Tips) =>
-        historyFor({ writer }, tips, scrubberOf(writer, among, needle).commit).rewrite(ref, oid) ===
-        place.becomes;
+      const confirms = (among: Tips) => {
+        const history = historyFor({ writer }, tips, scrubberOf(writer, among, needle).commit);
+        const result = history.rewrite(ref, oid);
+        if (result === place.becomes) return true;
+        if (!result || !place.file || path === undefined) return false;
+        return findPath(writer, treeOf(writer, result), path) === place.file;
+      };
       if (confirms(known) || (known !== tips && ref === place.ref && confirms(tips))) return needle;
     }
   }
   return undefined;
-}
-
-function textAt(bytes: Buffer | undefined, { start, length, escapes }: Place): string | undefined {
-  if (!bytes || bytes.length < start + length) return undefined;
-  let text = bytes.toString("utf8", start, start + length);
-  try {
-    for (let left = escapes; left > 0; left--) text = JSON.parse(`"${text}"`) as string;
-    return text;
-  } catch {
-    // Another commit of the same second has something else there.
-    return undefined;
-  }
 }

@@ -43,6 +43,9 @@ export function scrubRecord(
       const kept = value.filter((rule) => scrubFree(rule, scrub) === rule);
       return kept.length === value.length ? value : kept;
     }
+    // A goal's reason is always someone's words, however few.
+    if (key === "goal")
+      return mapMembers(value, key, (one, name) => change(one, name === "reason" ? "text" : name));
     if (typeof value !== "string") return mapMembers(value, key, change);
     if (key === "handle") return handles.get(value) ?? value;
     // A reason is either a sentence or one of a few codes. A checkout's id is the key of its path.
