@@ -113,3 +113,21 @@ test("no ref moves if a fork was made since the rewrite began", async () => {
   );
   expect((await reverie.sessions.get(id)).id).toBe(id);
 });
+
+test("a loop outlasts a session that ran it, and goes with its project", async () => {
+  const world = newWorld();
+  world.now = Date.parse("2027-05-03T10:00:30Z");
+  const reverie = world.open();
+  const job = await reverie.loops.create("5m", "Check the build");
+  world.now += 5 * 60_000;
+  const [due] = await reverie.loops.claimDue();
+  const id = await idleSession(reverie);
+  await due.deliver(async () => ({ outcome: "completed", session: id }));
+  expect((await reverie.loops.list())[0].last.session).toBe(id);
+
+  await reverie.store.purge({ session: id }, YES);
+  expect(await reverie.loops.list()).toMatchObject([{ id: job.id, last: null }]);
+  const { loops } = await reverie.store.purge({ project: world.at("app") }, YES);
+  expect(loops).toEqual([job.id]);
+  expect(tracesOf(world, "Check the build")).toEqual([]);
+});

@@ -2,16 +2,15 @@
 
 import { oneLine } from "../../base/text.ts";
 import { Registry } from "../../projects/registry.ts";
-import { isObject, type Json } from "../../sessions/events.ts";
-import { chunksOf, readTip } from "../../sessions/log/branch.ts";
-import { SESSION_REFS } from "../../sessions/names.ts";
+import { isObject, type Json, type JsonObject } from "../../sessions/events.ts";
 import type { RefReader } from "../../store/draft.ts";
 import { readCommit, TRAILER_LIMIT, writeCommit } from "../../store/objects/commit.ts";
 import { parseStored } from "../../store/objects/json.ts";
 import { readAs, type ObjectWriter, type Oid } from "../../store/objects/object.ts";
-import { readJobs, readReceipts } from "../../work/loops/jobs.ts";
+import { readJobs, type Receipt } from "../../work/loops/jobs.ts";
 import { checkpointsOf } from "../../workspace/checkpoints.ts";
 import { kindOfRef, type Tips } from "../refs.ts";
+import { mapMembers } from "../text/values.ts";
 import { editJson, treeEditor } from "../trees.ts";
 
 const LOCAL = "refs/local/";
@@ -29,12 +28,20 @@ export function dropLocal(
     if (blob) tips.set(LOCAL + name, editJson(writer, blob, change));
   };
 
-  const loops = loopsOf(reader, sessions, projects);
+  // A loop is the user's, and outlasts the sessions that ran it.
+  const loops = new Set(
+    readJobs(reader).flatMap(({ id, project }) => (projects.has(project) ? id : [])),
+  );
   edit("loops", (jobs) => {
     const kept = (jobs as { id: string }[]).filter(({ id }) => !loops.has(id));
     return loops.size > 0 ? kept : jobs;
   });
-  edit("loop-receipts", (receipts) => without(receipts, loops));
+  edit("loop-receipts", (receipts) =>
+    mapMembers(without(receipts, loops), "", (receipt) => {
+      const ran = (receipt as unknown as Receipt).last?.session ?? "";
+      return sessions.includes(ran) ? { ...(receipt as JsonObject), last: null } : receipt;
+    }),
+  );
   for (const name of ["choices", "dreamed"]) edit(name, (byId) => without(byId, projects));
   for (const project of projects) tips.delete(`${LOCAL}unfinished-dreams/${project}`);
 
@@ -49,23 +56,6 @@ export function dropLocal(
     if (kindOfRef(ref) === "scans" && trailers.has(readCommit(writer, tip).trailers.Root ?? ""))
       tips.delete(ref);
   return [...loops];
-}
-
-/** Those of the projects, and those whose prompts the sessions ran. */
-function loopsOf(reader: RefReader, sessions: readonly string[], projects: ReadonlySet<string>) {
-  const [jobs, receipts] = [readJobs(reader), readReceipts(reader)];
-  const ran = new Set<string | undefined>();
-  for (const id of jobs.length > 0 ? sessions : []) {
-    const head = reader.ref(SESSION_REFS + id);
-    const chunks = head ? chunksOf(reader, readTip(reader, head)) : undefined;
-    for (const event of chunks?.from(1, (_, read) => read().includes('"scheduled":')) ?? [])
-      if ("scheduled" in event) ran.add(event.scheduled);
-  }
-  const going = jobs.filter(
-    ({ id, project }) =>
-      projects.has(project) || ran.has(id) || sessions.includes(receipts[id]?.last?.session ?? ""),
-  );
-  return new Set(going.map(({ id }) => id));
 }
 
 /** Starts the registry's history again, without `projects`. Gives the folders that were theirs. */
