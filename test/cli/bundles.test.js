@@ -46,7 +46,8 @@ test("a bundle holds no key, and brings hooks only with consent", async () => {
 
   putFiles(to.home, { "config.toml": "# mine\n" });
   const { backup, notes } = await to.json(["config", "import", file, "--yes"]);
-  expect([readFileSync(backup, "utf8"), notes.added.length]).toEqual(["# mine\n", 1]);
+  // The second note lost its key when it was stored, so it may travel.
+  expect([readFileSync(backup, "utf8"), notes.added.length]).toEqual(["# mine\n", 2]);
   expect(configOf(to)).toMatch(/^# mine\nbase_url[^]*hooks\.Stop/);
   expect(await to.json(["config", "import", file])).toMatchObject({
     settings: [],
