@@ -118,6 +118,8 @@ export class Reverie {
       onWarning,
       redactor: new Redactor({ recognises: redact, known: secrets }),
       passingRefs: () => livePendingRefs(this.#store),
+      beforeSweep: async (signal) =>
+        (await import("../care/doctor/guard.ts")).requireIntact(this.#home, signal),
     }));
     const registry = (this.#registry = new Projects(store, { userHome }));
     const catalog = (this.#catalog = new Catalog(store, this.#indexFolder));

@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { explainSystemError, hasCode, ReverieError } from "../base/errors.ts";
+import { explainSystemError, ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { BlobPacker } from "./blob-packer.ts";
@@ -11,14 +10,12 @@ import { nodeDisk } from "./disk/node-disk.ts";
 import type { Draft, RefReader } from "./draft.ts";
 import { layoutOf, type Layout } from "./layout.ts";
 import type { GitObject, ObjectReader, Oid } from "./objects/object.ts";
-import type { PackedObject } from "./packs/pack-reader.ts";
 import type { PackRequest } from "./packs/pack-stream.ts";
-import type { Quarantine } from "./packs/quarantine.ts";
 import type { RefSnapshot } from "./refs/ref-snapshot.ts";
 import type { StoredObject } from "./sweep/every-object.ts";
-import { sweptMeanwhile } from "./sweep/notice.ts";
 import type { Space } from "./sweep/space.ts";
 import type { SweepOptions, SweepReport } from "./sweep/sweep.ts";
+import { Traffic, type QuarantineWork, type SweepGuard } from "./traffic.ts";
 import { Upkeep } from "./upkeep.ts";
 import { View } from "./view.ts";
 import { Writer } from "./writer.ts";
@@ -36,10 +33,9 @@ export interface StoreOptions {
    * since only a sweep drops anything from a pack.
    */
   passingRefs?: (() => Promise<string[]>) | undefined;
+  /** Runs under the sweep lock, before any ref is rewritten or any object dropped. */
+  beforeSweep?: SweepGuard | undefined;
 }
-
-const QUIET_WAIT_MS = 5000;
-const BESIDE_SWEEPS: LockOptions = { mode: "shared", patienceMs: 30 * 60_000 };
 
 /** A git repository that any number of processes read and write, with durable transactions. */
 export class Store implements RefReader {
@@ -53,11 +49,9 @@ export class Store implements RefReader {
   readonly #view: View;
   readonly #writer: Writer;
   readonly #upkeep: Upkeep;
+  readonly #traffic: Traffic;
   /** Folds and bulk writes that callers have begun. They use files that closing lets go of. */
   readonly #jobs = new Set<Promise<unknown>>();
-  /** While a sweep's `rewrite` runs, this process has the sweep lock, and packs without it. */
-  #isRewriting = false;
-  #packing: Promise<unknown> | undefined;
   #closing: Promise<void> | undefined;
 
   /** Throws `STORE_TOO_NEW` if a later version of reverie wrote the store. */
@@ -81,6 +75,8 @@ export class Store implements RefReader {
     this.#view = view;
     this.#writer = writer;
     this.#upkeep = new Upkeep({ disk, layout, view, writer, onWarning, passingRefs });
+    const context = { disk, layout, view, writer, passingRefs: undefined };
+    this.#traffic = new Traffic(this, context, options.beforeSweep);
     try {
       this.#reading(() => view.catchUp());
     } catch (error) {
@@ -171,22 +167,7 @@ export class Store implements RefReader {
    * safe to kill, and others go on reading and making transactions. See {@link SweepOptions}.
    */
   sweep(options: SweepOptions = {}): Promise<SweepReport> {
-    const context = { disk: this.#disk, layout: this.#layout, view: this.#view };
-    const rewrite = async () => {
-      this.#isRewriting = true;
-      try {
-        await options.rewrite?.();
-      } finally {
-        this.#isRewriting = false;
-        await this.#packing;
-      }
-    };
-    const run = async () => {
-      const [{ sweep }] = await Promise.all([import("./sweep/sweep.ts"), this.transact(() => {})]);
-      const writing = { writer: this.#writer, passingRefs: undefined };
-      return sweep({ ...context, ...writing }, { ...options, rewrite });
-    };
-    return this.#asJob(run()).catch((error: unknown) => {
+    return this.#asJob(this.#traffic.sweep(options)).catch((error: unknown) => {
       throw explainSystemError(error, this.gitDir);
     });
   }
@@ -197,61 +178,13 @@ export class Store implements RefReader {
    * transaction that names them. Without it, a sweep in between fails that write with `CONFLICT`.
    * Calls may nest, but `work` must not sweep.
    */
-  async withoutSweep<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
-    // There is nothing to sweep yet, and work that writes nothing must create nothing.
-    if (!this.exists) return work();
-    const complain = () => this.warn({ message: "Waiting for a gc or purge to end." });
-    const timer = setTimeout(complain, QUIET_WAIT_MS);
-    const state = { hasBegun: false };
-    const begin = () => {
-      state.hasBegun = true;
-      clearTimeout(timer);
-      return work();
-    };
-    try {
-      return await this.withLock("sweep", begin, { ...BESIDE_SWEEPS, signal });
-    } catch (error) {
-      // No sweep has ever made the lock file, and on this disk none can.
-      if (!state.hasBegun && hasCode(error, "READ_ONLY")) return await begin();
-      throw error;
-    } finally {
-      clearTimeout(timer);
-    }
+  withoutSweep<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.#traffic.withoutSweep(work, signal);
   }
 
-  /**
-   * Lends `work` a place for packs from `source`, and then deletes it. `admit` moves them into the
-   * store, durably. Call it within {@link withoutSweep}.
-   */
-  async quarantine<T>(
-    source: string,
-    work: (quarantine: Quarantine, admit: () => Promise<void>) => Promise<T>,
-    signal?: AbortSignal,
-  ): Promise<T> {
-    const { Quarantine } = await import("./packs/quarantine.ts");
-    const { objectFiles } = this.#view;
-    const lend = async () => {
-      const quarantine = new Quarantine(
-        this.#disk,
-        join(this.#layout.scratch, "receive"),
-        this,
-        source,
-      );
-      const admit = async () => {
-        if (quarantine.isEmpty) return;
-        // A fold does not look inside packs, so what these build on must leave the journal first.
-        await this.transact(() => {});
-        await this.fold();
-        quarantine.moveTo(objectFiles.packFolder);
-        objectFiles.rescan();
-      };
-      try {
-        return await work(quarantine, admit);
-      } finally {
-        quarantine.discard();
-      }
-    };
-    return this.withLock("receive", lend, { signal });
+  /** Lends `work` a place for packs from `source`. Call it within {@link withoutSweep}. */
+  quarantine<T>(source: string, work: QuarantineWork<T>, signal?: AbortSignal): Promise<T> {
+    return this.#traffic.quarantine(source, work, signal);
   }
 
   /** Every copy of every object in the journal, loose files and packs, each checked. */
@@ -309,27 +242,8 @@ export class Store implements RefReader {
       holds: (oid) =>
         this.#reading(() => !view.sweeps.mayBeDoomed(oid) && view.objectFiles.holds(oid)),
       journalled: () => (this.exists ? view.journal?.changes.objects : undefined),
-      pack: (objects) => this.#asJob(this.#pack(objects, token)),
+      pack: (objects) => this.#asJob(this.#traffic.pack(objects, token)),
     };
-  }
-
-  async #pack(
-    coming: PackedObject[] | Promise<PackedObject[]>,
-    sweepToken: string | undefined,
-  ): Promise<void> {
-    // The transaction makes the repository, or refuses one that has become too new.
-    const [objects] = await Promise.all([coming, this.transact(() => {})]);
-    const add = () =>
-      this.withLock("bulk", () => {
-        this.#view.catchUp();
-        // What the writer skipped because a pack held it, or has flushed before, may be gone.
-        if (this.#view.sweeps.token !== sweepToken) throw sweptMeanwhile();
-        this.#view.objectFiles.addDeflated(objects, "bulk");
-      });
-    if (!this.#isRewriting) return this.withLock("sweep", add, BESIDE_SWEEPS);
-    const added = add();
-    this.#packing = Promise.allSettled([this.#packing, added]);
-    return added;
   }
 
   async *#streaming<Item>(start: () => Promise<AsyncGenerator<Item>>): AsyncGenerator<Item> {

@@ -1,7 +1,7 @@
 /** Checks a store, and repairs it on request. It never opens the store, so it works when that fails. */
 
 import { rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { explainSystemError, hasCode, ReverieError } from "../../base/errors.ts";
 import { intactSeal } from "../../indexes/seal.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
@@ -9,11 +9,9 @@ import { Claims } from "../../store/claims.ts";
 import type { Disk } from "../../store/disk/disk.ts";
 import { withLock } from "../../store/disk/lock.ts";
 import { nodeDisk } from "../../store/disk/node-disk.ts";
-import { layoutOf } from "../../store/layout.ts";
 import { reinstate } from "../../store/salvage/reinstate.ts";
-import { Stock } from "../../store/salvage/stock.ts";
 import { openDonor } from "./donors.ts";
-import { examine, type Examination, type Patient } from "./examine.ts";
+import { diagnose, examine, patientAt, type Patient } from "./examine.ts";
 import { mend } from "./mend.ts";
 import type { DoctorOptions, DoctorReport } from "./report.ts";
 
@@ -27,9 +25,7 @@ export async function runDoctor(
   options: DoctorOptions,
   disk: Disk = nodeDisk,
 ): Promise<DoctorReport> {
-  const layout = layoutOf(join(resolve(home), "store.git"));
-  const stock = new Stock(disk, layout.objects, options);
-  const patient = { home: resolve(home), disk, layout, stock, signal: options.signal };
+  const patient = patientAt(home, disk, options);
   try {
     const { checked, problems, notes } = await diagnose(patient);
     notes.push(...(await checkIndexes(patient)));
@@ -40,23 +36,12 @@ export async function runDoctor(
     const { problems: remaining } = await diagnose(patient);
     return { ok: remaining.length === 0, checked, problems, notes, repair: { ...done, remaining } };
   } catch (error) {
-    if (!options.signal?.aborted) throw explainSystemError(error, layout.gitDir);
+    if (!options.signal?.aborted) throw explainSystemError(error, patient.layout.gitDir);
     throw new ReverieError("INTERRUPTED", "The doctor was stopped.", {
       hint: "Nothing is lost. Run it again to finish.",
       cause: error,
     });
   }
-}
-
-/** It takes no lock, so what it finds counts only if a second look finds it too. */
-async function diagnose(patient: Patient): Promise<Examination> {
-  const first = await examine(patient);
-  first.remains.close();
-  if (first.problems.length === 0) return first;
-  const second = await examine(patient);
-  second.remains.close();
-  const before = new Set(first.problems.map(({ subject }) => subject));
-  return { ...second, problems: second.problems.filter(({ subject }) => before.has(subject)) };
 }
 
 async function repair(patient: Patient, from: readonly string[]) {

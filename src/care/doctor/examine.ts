@@ -1,6 +1,6 @@
 /** One look at a store. It changes nothing on disk. */
 
-import { relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { ReverieError } from "../../base/errors.ts";
 import { PURGING_REF } from "../../purge/unfinished.ts";
@@ -8,11 +8,11 @@ import { SESSION_REFS } from "../../sessions/names.ts";
 import type { Disk } from "../../store/disk/disk.ts";
 import { readFile } from "../../store/disk/files.ts";
 import { checkFormat, META_REF } from "../../store/format.ts";
-import type { Layout } from "../../store/layout.ts";
+import { layoutOf, type Layout } from "../../store/layout.ts";
 import { SalvagedPack } from "../../store/salvage/pack.ts";
 import { frameFaults } from "../../store/salvage/reinstate.ts";
 import { Remains, unlessDamaged } from "../../store/salvage/remains.ts";
-import type { Stock } from "../../store/salvage/stock.ts";
+import { Stock, type StockOptions } from "../../store/salvage/stock.ts";
 import { findLostRefs } from "./lost-refs.ts";
 import type { DoctorReport, Problem } from "./report.ts";
 import { nonsenseIn, problemOf } from "./sense.ts";
@@ -26,6 +26,8 @@ export interface Patient {
   layout: Layout;
   stock: Stock;
   signal: AbortSignal | undefined;
+  /** Asks only whether all is there, and not whether it makes sense. */
+  isBrief: boolean;
 }
 
 export interface Examination extends Pick<DoctorReport, "checked" | "problems" | "notes"> {
@@ -33,6 +35,24 @@ export interface Examination extends Pick<DoctorReport, "checked" | "problems" |
   remains: Remains;
   /** The packs without an index that hold something that is needed. */
   neededPacks: string[];
+}
+
+export function patientAt(path: string, disk: Disk, options: StockOptions): Patient {
+  const { signal, isBrief = false } = options;
+  const home = resolve(path);
+  const layout = layoutOf(join(home, "store.git"));
+  return { home, disk, layout, stock: new Stock(disk, layout.objects, options), signal, isBrief };
+}
+
+/** It takes no lock, so what it finds counts only if a second look finds it too. */
+export async function diagnose(patient: Patient): Promise<Examination> {
+  const first = await examine(patient);
+  first.remains.close();
+  if (first.problems.length === 0) return first;
+  const second = await examine(patient);
+  second.remains.close();
+  const before = new Set(first.problems.map(({ subject }) => subject));
+  return { ...second, problems: second.problems.filter(({ subject }) => before.has(subject)) };
 }
 
 export async function examine(patient: Patient): Promise<Examination> {
@@ -47,7 +67,7 @@ export async function examine(patient: Patient): Promise<Examination> {
 }
 
 async function examineRemains(
-  { disk, layout, stock, signal }: Patient,
+  { disk, layout, stock, signal, isBrief }: Patient,
   remains: Remains,
 ): Promise<Examination> {
   const { refs, refFiles, journal } = remains;
@@ -109,7 +129,7 @@ async function examineRemains(
     signal?.throwIfAborted();
     const fault = !wholeness.of(oid)
       ? "objects that it needs are missing"
-      : (nonsenseIn(remains, name, oid) ??
+      : ((isBrief ? undefined : nonsenseIn(remains, name, oid)) ??
         (readable.of(oid) ? undefined : "objects that it needs are damaged"));
     if (fault && !hurt.has(name)) hurt.set(name, fault);
   }

@@ -25,6 +25,8 @@ export interface PackVerdict {
 export interface StockOptions {
   /** Has isomorphic-git read every object, rather than a sample of each pack. */
   full?: boolean | undefined;
+  /** Has it read none. */
+  isBrief?: boolean | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: { done: number; total: number }) => void) | undefined;
 }
@@ -95,7 +97,8 @@ export class Stock {
       const step = this.#options.full ? 1 : Math.ceil(entries.length / SAMPLE_PER_PACK);
       if (pack.size <= LARGEST_SECOND_READ)
         sample = [...objects.keys()].filter((_, row) => row % step === 0);
-      fault ??= await secondOpinion(path, sample, this.#options.signal);
+      if (this.#options.isBrief) sample = [];
+      else fault ??= await secondOpinion(path, sample, this.#options.signal);
     }
     if (!fault) return { path, objects, readTwice: sample };
 
