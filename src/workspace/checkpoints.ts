@@ -43,6 +43,8 @@ export interface Facts extends Occasion {
   isVoid?: true;
   /** It stands for itself and all before it, which gc has dropped. It is also void. */
   isDropped?: true;
+  /** With `isDropped`: none of them with a later seq than this changed a file. */
+  lastChange?: number;
 }
 
 export interface Checkpoint extends Facts {
@@ -91,8 +93,14 @@ export function inheritCheckpoints(draft: Draft, source: string, fork: string, s
   for (const checkpoint of checkpointsOf(draft, source)) {
     // A tool's checkpoint comes just after its call, and a restore's just before its event.
     const isInherited = checkpoint.seq <= (checkpoint.by === "restore" ? seq : seq + 1);
-    if (!isInherited) continue;
-    draft.update(CHECKPOINT_REFS + fork, { from: undefined, to: checkpoint.commit });
+    if (!isInherited && !checkpoint.isDropped) continue;
+    const { commit, parent, time, ...mark } = checkpoint;
+    const lastChange = Math.min(seq, lastChangeIn(checkpoint));
+    // Some of what a later mark stands for is inherited, so the fork needs a mark of its own.
+    const to = isInherited
+      ? commit
+      : writeCheckpoint(draft, { ...mark, seq, lastChange }, time, parent);
+    draft.update(CHECKPOINT_REFS + fork, { from: undefined, to });
     return;
   }
 }
@@ -112,9 +120,21 @@ export function dropCheckpoints(draft: Draft, session: string, time: number): st
   if (!newest || newest.isDropped) return [];
 
   const emptied = { before: undefined, after: undefined, skipped: undefined };
-  const mark = { ...newest, ...emptied, unprotected: [], contested: [] };
+  const lastChange = chain.reduce(
+    (last, checkpoint) => Math.max(last, lastChangeIn(checkpoint)),
+    0,
+  );
+  const mark = { ...newest, ...emptied, unprotected: [], contested: [], lastChange };
   rechain(draft, session, undefined, [...kept, { ...mark, isVoid: true, isDropped: true }]);
   return chain.flatMap(({ id, isDropped }) => (isDropped ? [] : id));
+}
+
+/** The last seq at which a checkpoint, or any that it stands for, matters to a rewind. 0 is none. */
+export function lastChangeIn(checkpoint: Checkpoint): number {
+  const { seq, by, before, after, unprotected, isVoid, isDropped, lastChange = seq } = checkpoint;
+  if (isDropped) return lastChange;
+  const isIdle = by !== "restore" && before === after && unprotected.length === 0;
+  return isVoid || isIdle ? 0 : seq;
 }
 
 /** If the chain `saved` has the checkpoints that a session has dropped, gives a way to put them back. */

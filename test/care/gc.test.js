@@ -64,6 +64,24 @@ test("old checkpoints go only with consent, and a rewind past them is refused wh
   expect(await reverie.rewind(session)).toMatchObject({ deleted: ["c.txt"] });
 });
 
+test("dropped checkpoints that changed nothing stop no rewind, and the rest stop a fork's too", async () => {
+  const world = newWorld();
+  const reverie = world.open();
+  const session = await reverie.sessions.create();
+  world.now = Date.now() - 40 * DAY;
+  const first = await turnOf(reverie, session, [write("a.txt", "old")]);
+  const idle = await turnOf(reverie, session, [["shell", { command: "ls" }]]);
+  world.now = undefined;
+  await turnOf(reverie, session, [write("b.txt", "recent")]);
+  await session.close();
+  await reverie.store.gc({ ...OLD, confirm: () => true });
+
+  const rewind = async (id, node) => reverie.rewind(await reverie.sessions.resume(id), { node });
+  const fork = await reverie.sessions.fork(session.id, { node: first });
+  await expect(rewind(fork.id, first)).rejects.toEqual(failure("UNSAFE", "gc has dropped"));
+  expect(await rewind(session.id, idle)).toMatchObject({ deleted: ["b.txt"] });
+});
+
 test("a backup brings dropped checkpoints back, under those made since", async () => {
   const { world, reverie, id, first } = await agedSession();
   const { file } = await reverie.store.backup(world.at("home.bundle"), { checkpoints: true });

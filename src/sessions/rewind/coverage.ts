@@ -2,7 +2,7 @@
 
 import { ReverieError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { checkpointsOf, type Checkpoint } from "../../workspace/checkpoints.ts";
+import { checkpointsOf, lastChangeIn, type Checkpoint } from "../../workspace/checkpoints.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { LoggedEvent } from "../events.ts";
 import type { Transcript } from "../transcript.ts";
@@ -20,7 +20,7 @@ export function checkpointsSince(
   const found: Checkpoint[] = [];
   for (const checkpoint of checkpointsOf(workspace.store, transcript.state.id)) {
     if (checkpoint.seq < seq) break;
-    if (checkpoint.isDropped) {
+    if (checkpoint.isDropped && lastChangeIn(checkpoint) >= seq) {
       const day = new Date(checkpoint.time).toISOString().slice(0, 10);
       throw uncovered(
         `The files cannot go back that far: gc has dropped the checkpoints up to ${day}.`,
