@@ -56,24 +56,23 @@ export function subjectIn(
 /** The shared notes whose ids start with `prefix`, read as they are asked for. */
 export function notesIn(reader: ObjectReader, tree: Oid | undefined, prefix = ""): Generator<Note> {
   const folder = [FOLDERS.shared, ...Array.from(prefix.slice(0, 2))].join("/");
-  return read(reader, walkFiles(reader, findPath(reader, tree, folder)), prefix);
+  return read(reader, filesIn(reader, tree, folder), prefix);
 }
 
 export function skillsIn(reader: ObjectReader, tree: Oid | undefined, prefix = "") {
-  return read(reader, walkFiles(reader, findPath(reader, tree, FOLDERS.skills)), prefix);
+  return read(reader, filesIn(reader, tree, FOLDERS.skills), prefix);
 }
 
 /** Newest first. */
 export function ownedNotesIn(reader: ObjectReader, tree: Oid | undefined, owner: Owner) {
-  const folder = findPath(reader, tree, ownerFolder(owner));
-  return read(reader, walkFiles(reader, folder, { backwards: true }), "");
+  return read(reader, filesIn(reader, tree, ownerFolder(owner), { backwards: true }), "");
 }
 
 /** Shared notes, then skills, then what parts keep to themselves. */
 export function* everyNoteIn(reader: ObjectReader, tree: Oid | undefined, prefix = "") {
   yield* notesIn(reader, tree, prefix);
   yield* skillsIn(reader, tree, prefix);
-  yield* read(reader, walkFiles(reader, findPath(reader, tree, FOLDERS.parts)), prefix);
+  yield* read(reader, filesIn(reader, tree, FOLDERS.parts), prefix);
 }
 
 /** How many shared notes there are, counting no further than `most`. */
@@ -95,8 +94,10 @@ export function changesBetween(
   to: Oid | undefined,
   folder: string = FOLDERS.shared,
 ): NoteChange[] {
-  const [old, now] = [from, to].map((tree) => (folder ? findPath(reader, tree, folder) : tree));
-  return [...changedPaths(reader, old, now)].flatMap((path) => {
+  // In a comparison, the notes of a folder that was passed over would seem to have come or gone.
+  const folders = from ? reader : folderReader(reader);
+  const [old, now] = [from, to].map((tree) => (folder ? findPath(folders, tree, folder) : tree));
+  return [...changedPaths(folders, old, now)].flatMap((path) => {
     const id = idInPath(path);
     return id ? [{ id, before: noteAt(reader, old, path), after: noteAt(reader, now, path) }] : [];
   });
@@ -113,6 +114,21 @@ export function readNote(reader: NoteReader, id: string, blob: Oid): Note | null
   return reader.onDamagedNote
     ? (passOverDamage(reader.onDamagedNote, `Note ${id}`, decode) ?? null)
     : decode();
+}
+
+function filesIn(reader: NoteReader, tree: Oid | undefined, folder: string, order = {}) {
+  const folders = folderReader(reader);
+  return walkFiles(folders, findPath(folders, tree, folder), order);
+}
+
+/** To a {@link lenient} reader, a damaged folder is an empty one. */
+function folderReader(reader: NoteReader): ObjectReader {
+  const { onDamagedNote: warn } = reader;
+  if (!warn) return reader;
+  const empty = { type: "tree", data: Buffer.alloc(0) } as const;
+  return {
+    read: (oid) => passOverDamage(warn, "A folder of notes", () => reader.read(oid)) ?? empty,
+  };
 }
 
 function* read(

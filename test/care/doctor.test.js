@@ -311,6 +311,35 @@ test("one damaged session or note hides no other", async () => {
   expect(ward.warnings.join()).toContain(`Session ${other} is left out`);
 });
 
+test("a damaged folder of notes hides no other", async () => {
+  const { ward, notes } = await newWard();
+  const branch = ward.git("for-each-ref", "--format=%(refname)", "refs/heads/memory");
+  const paths = ward.git("ls-tree", "-r", "--name-only", branch).split("\n");
+  const folder = paths[0].replace(/[^/]+$/, "");
+  const left = paths.filter((path) => !path.startsWith(folder)).length;
+  await ward.lose(`${branch}:${folder}`);
+  await ward.using(async ({ memory }) => {
+    expect(left).toBeLessThan(notes.length);
+    expect(memory.list().items).toHaveLength(left);
+    expect((await memory.search("tabs tests builds")).items).toHaveLength(left);
+  });
+  expect(ward.warnings[0]).toMatch(/^A folder of notes is left out/);
+});
+
+test("no gc or purge drops a session that has lost its ref", async () => {
+  const { ward, other } = await newWard();
+  const refs = ward.refs();
+  ward.git("update-ref", "-d", `refs/heads/sessions/${other}`);
+  await ward.using(async ({ store }) => {
+    const refusal = { code: "DAMAGED", message: expect.stringContaining(other) };
+    await expect(store.gc()).rejects.toMatchObject(refusal);
+    const purging = store.purge({ text: "question 3" }, { confirm: () => true });
+    await expect(purging).rejects.toMatchObject(refusal);
+  });
+  await ward.repair();
+  expect(ward.refs()).toBe(refs);
+});
+
 test("the command exits 1 on damage, and 0 once it is mended", async () => {
   const machine = newMachine();
   await machine.run(["run", "hello", "--provider", "demo"]);
