@@ -13,9 +13,8 @@ import { explainSystemError, hasCode, ReverieError } from "./errors.ts";
 export async function writeOutputFile(
   path: string,
   text: Iterable<string> | AsyncIterable<Buffer>,
-  { isPrivate = false } = {},
+  { isPrivate = false, temporary = temporaryBeside(path) } = {},
 ): Promise<void> {
-  const temporary = join(dirname(path), `.reverie-${randomBytes(6).toString("hex")}.tmp`);
   const look = () => lstatSync(path, { bigint: true, throwIfNoEntry: false });
   try {
     const before = look();
@@ -47,6 +46,10 @@ export async function writeOutputFile(
       hint: "Make it first, or choose another place.",
     });
   }
+}
+
+export function temporaryBeside(path: string, prefix = ".reverie-"): string {
+  return join(dirname(path), `${prefix}${randomBytes(6).toString("hex")}.tmp`);
 }
 
 async function syncFolder(path: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openReverie } from "../../src/index.ts";
+import { nodeDisk } from "../../src/store/disk/node-disk.ts";
 import { promptsOf, turnOf } from "../rewind/support.js";
 import { newMachine } from "../support/cli.js";
 import { expectSoundRepository, git } from "../support/git.js";
@@ -33,6 +34,19 @@ test("a backup is a private bundle that git clones, with no checkpoint, grant or
   const refs = git(world.at("clone"), "for-each-ref", "--format=%(refname)").split("\n");
   expect(refs).toContain(`refs/heads/sessions/${id}`);
   expect(refs.filter((ref) => !ref.startsWith("refs/heads/"))).toEqual(["refs/local/projects"]);
+});
+
+test("it removes what a killed backup left, and spares a running one's", async () => {
+  const { world, reverie } = await backedUp();
+  writeFileSync(world.at(".reverie-backup-0123456789ab.tmp"), "half a store");
+  await Promise.all([1, 2, 3].map((n) => reverie.store.backup(world.at(`${n}.bundle`))));
+  const running = world.at(".reverie-backup-ba9876543210.tmp");
+  writeFileSync(running, "half a store");
+  const file = nodeDisk.open(running, "read");
+  file.tryLock("shared");
+  await reverie.store.backup(world.at("4.bundle")).finally(() => file.close());
+  const left = readdirSync(world.at(".")).filter((name) => name.endsWith(".tmp"));
+  expect(left.map((name) => world.at(name))).toEqual([running]);
 });
 
 test("it replaces no file unasked, and leaves none when it is stopped", async () => {

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { explainSystemError, ReverieError } from "../../base/errors.ts";
-import { writeOutputFile } from "../../base/output-file.ts";
 import type { Holdings } from "../../purge/holdings.ts";
 import { isWithin } from "../../workspace/paths.ts";
+import { writeBackupFile } from "./backup-file.ts";
 import { bundleHeader } from "./bundle.ts";
 import { backedUp, contentsOf, type BackupContents } from "./contents.ts";
 
@@ -58,7 +58,7 @@ export async function backup(
     }
     // The wait for a sweep may have been long.
     checkPlace(file, store.gitDir, force);
-    await writeOutputFile(file, bundle(), { isPrivate: true });
+    await writeBackupFile(file, bundle());
     return { file, bytes, ...contentsOf(refs) };
   };
   return store.withoutSweep(write, signal);
