@@ -5,34 +5,33 @@ import { doctor } from "../library/doctor.ts";
 import { usageError } from "./command.ts";
 import { EXIT_STATUS } from "./exit.ts";
 import { homeFolder } from "./home.ts";
+import { withStatusLine } from "./import/progress.ts";
 import type { Invocation } from "./invocation.ts";
 
 const LINE_LIMIT = 400;
-const CLEAR_LINE = "\r\x1b[K";
 
 export async function showDoctor(cli: Invocation): Promise<void> {
   const { repair, full, from = [] } = cli.flags;
   if (from.length > 0 && !repair) throw usageError("--from is for a repair.", "Add --repair.");
-  const show = (text: string) => {
-    if (process.stderr.isTTY && !cli.out.isJson) process.stderr.write(CLEAR_LINE + text);
-  };
-  const report = await cli
-    .interruptible((signal) =>
+  const home = homeFolder();
+  const report = await cli.interruptible((signal) =>
+    withStatusLine(cli.out, (show) =>
       doctor({
-        home: homeFolder(),
+        home,
         repair,
         full,
         from: from.map((path) => cli.path(path)),
         signal,
         onProgress: ({ done, total }) => show(`Checking pack ${done + 1} of ${total}`),
       }),
-    )
-    .finally(() => show(""));
-  cli.out.result(report, () => linesOf(report).map((line) => oneLine(line, LINE_LIMIT)));
+    ),
+  );
+  cli.out.result(report, () => linesOf(report, home).map((line) => oneLine(line, LINE_LIMIT)));
   if (!report.ok) process.exitCode = EXIT_STATUS.failure;
 }
 
-function linesOf({ ok, checked, problems, notes, repair }: DoctorReport): string[] {
+function linesOf({ ok, checked, problems, notes, repair }: DoctorReport, home: string): string[] {
+  if (ok && !repair && checked.objects === 0) return [...notes, `Nothing is stored in ${home}.`];
   const lines = [
     `Checked ${plural(checked.objects, "object")} in ${plural(checked.packs, "pack")}, ${plural(checked.refs, "ref")} and ${plural(checked.sessions, "session")}. isomorphic-git read ${checked.read_twice} of the objects too.`,
     ...notes,
