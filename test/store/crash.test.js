@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { readFile } from "../../src/store/disk/files.ts";
 import { expectSoundRepository } from "../support/git.js";
 import { scratchFolder } from "../support/scratch.js";
 import { SimulatedDisk } from "../support/simulated-disk.js";
@@ -33,10 +34,15 @@ describe.each(SCENARIOS)("$name", ({ prepare, run }) => {
   });
 
   test("leaves a repository that stock git accepts, whenever the power is cut", async () => {
+    const checked = new Set();
     await forEachStep(steps, async ({ disk, allowed }, number) => {
       const survivor = disk.afterPowerCut(number + 1);
       // Until it has a journal, a store is not a whole repository yet.
       if (!survivor.stat(JOURNAL)) await expectRecovery(survivor, allowed);
+      // Git is slow to start, and most steps change nothing that it looks at.
+      const seen = whatGitSees(survivor, GIT_DIR);
+      if (checked.has(seen)) return;
+      checked.add(seen);
       const copy = scratchFolder("survivor");
       survivor.copyOut(GIT_DIR, copy);
       expectSoundRepository(copy);
@@ -183,6 +189,15 @@ function expectOneOf(allowed, found) {
 
 function expectNoLocks(disk) {
   expect(namesBelow(disk, GIT_DIR).filter((name) => name.endsWith(".lock"))).toEqual([]);
+}
+
+function whatGitSees(disk, folder) {
+  const entries = disk.list(folder).map(({ name, isFolder }) => {
+    const path = `${folder}/${name}`;
+    if (path === `${GIT_DIR}/reverie`) return "";
+    return `${name}(${isFolder ? whatGitSees(disk, path) : readFile(disk, path).toString("hex")})`;
+  });
+  return entries.sort().join("");
 }
 
 function namesBelow(disk, folder) {
