@@ -1,6 +1,6 @@
+import { shownBytes } from "../../base/bytes.ts";
 import { oneLine, plural } from "../../base/text.ts";
 import { withStatusLine } from "../import/progress.ts";
-import { sizeOf } from "../import/summary.ts";
 import type { Invocation } from "../invocation.ts";
 
 export async function showBackup(cli: Invocation, file: string): Promise<void> {
@@ -18,7 +18,7 @@ export async function showBackup(cli: Invocation, file: string): Promise<void> {
   const { sessions, threads, checkpointed_sessions, bytes } = report;
   const parts = [plural(sessions, "session"), ...(threads > 0 ? [plural(threads, "thread")] : [])];
   out.result(report, () => [
-    `Wrote ${parts.join(", ")} and all memory to ${oneLine(report.file, 1000)} (${sizeOf(bytes)}).`,
+    `Wrote ${parts.join(", ")} and all memory to ${oneLine(report.file, 1000)} (${shownBytes(bytes)}).`,
     flags.checkpoints
       ? `It has the checkpoints of ${plural(checkpointed_sessions, "session")}, which hold files unredacted.`
       : "Checkpoints are left out; --checkpoints adds them.",

@@ -1,8 +1,8 @@
+import { shownBytes } from "../../base/bytes.ts";
 import { plural } from "../../base/text.ts";
 import type { GcReport } from "../../care/gc/gc.ts";
 import { isConfirmed } from "../asking.ts";
 import { withStatusLine } from "../import/progress.ts";
-import { sizeOf } from "../import/summary.ts";
 import type { Invocation } from "../invocation.ts";
 
 export async function showGc(cli: Invocation): Promise<void> {
@@ -25,7 +25,7 @@ export async function showGc(cli: Invocation): Promise<void> {
           show(
             total === null
               ? `Finding what is in use: ${plural(done, "object")}`
-              : `Repacking: ${sizeOf(done)} of ${sizeOf(total)}`,
+              : `Repacking: ${shownBytes(done)} of ${shownBytes(total)}`,
           ),
       }),
     ),
@@ -47,7 +47,7 @@ function describe({ freed_bytes, dropped_objects, checkpoints, files }: GcReport
     lines.push(`The checkpoints of ${plural(in_use.length, "session")} in use stay.`);
 
   const objects = plural(dropped_objects, "object");
-  if (!files) return [...lines, `Would free about ${sizeOf(freed_bytes)}, in ${objects}.`];
+  if (!files) return [...lines, `Would free about ${shownBytes(freed_bytes)}, in ${objects}.`];
   const done = [
     dropped_objects > 0 && `dropped ${objects}`,
     files.abandoned > 0 && `removed ${plural(files.abandoned, "leftover file")}`,
@@ -56,7 +56,7 @@ function describe({ freed_bytes, dropped_objects, checkpoints, files }: GcReport
   ].filter((part) => part !== false);
   const freed =
     done.length > 0
-      ? `Freed ${sizeOf(freed_bytes)}: ${done.join(", ")}.`
+      ? `Freed ${shownBytes(freed_bytes)}: ${done.join(", ")}.`
       : "There was nothing to free.";
-  return [...lines, `${freed} The store takes ${sizeOf(files.bytes_after)}.`];
+  return [...lines, `${freed} The store takes ${shownBytes(files.bytes_after)}.`];
 }

@@ -1,6 +1,6 @@
+import { shownBytes } from "../../base/bytes.ts";
 import { plural } from "../../base/text.ts";
 import type { SpaceKind, Stats } from "../../care/stats.ts";
-import { sizeOf } from "../import/summary.ts";
 import type { Invocation } from "../invocation.ts";
 import { table, type Canvas } from "../render/table.ts";
 
@@ -34,22 +34,22 @@ function describe(out: Canvas, { bytes, kinds, projects, sessions }: Stats): str
   if (bytes === 0) return ["Nothing is stored yet."];
   const used = Object.entries(kinds).filter(([, size]) => size > 0);
   const sections = [
-    [`${sizeOf(bytes)} in all.`],
+    [`${shownBytes(bytes)} in all.`],
     table(
       out,
       ["KIND", "SIZE", ""],
       used
         .sort((a, b) => b[1] - a[1])
-        .map(([kind, size]) => [kind, sizeOf(size), MEANINGS[kind as SpaceKind]]),
+        .map(([kind, size]) => [kind, shownBytes(size), MEANINGS[kind as SpaceKind]]),
     ),
     table(
       out,
       ["SIZE", "SESSIONS", "CHECKPOINTS", "MEMORY", "PROJECT"],
       projects.map(({ bytes, session_count, kinds, name }) => [
-        sizeOf(bytes),
-        `${sizeOf(kinds.sessions + kinds.attachments)} in ${session_count}`,
-        sizeOf(kinds.checkpoints),
-        sizeOf(kinds.memory),
+        shownBytes(bytes),
+        `${shownBytes(kinds.sessions + kinds.attachments)} in ${session_count}`,
+        shownBytes(kinds.checkpoints),
+        shownBytes(kinds.memory),
         name,
       ]),
     ),
@@ -57,8 +57,8 @@ function describe(out: Canvas, { bytes, kinds, projects, sessions }: Stats): str
       out,
       ["SIZE", "CHECKPOINTS", "SESSION", "LABEL"],
       sessions.map(({ bytes, kinds, handle, label, removed }) => [
-        sizeOf(bytes),
-        sizeOf(kinds.checkpoints),
+        shownBytes(bytes),
+        shownBytes(kinds.checkpoints),
         handle,
         removed ? `(removed) ${label}` : label,
       ]),

@@ -1,8 +1,8 @@
+import { shownBytes } from "../../base/bytes.ts";
 import type { ImportProgress } from "../../importers/report.ts";
 import type { Output } from "../output.ts";
 import { isDumbTerminal } from "../prompt/dumb-terminal.ts";
 import { fit } from "../render/table.ts";
-import { sizeOf } from "./summary.ts";
 
 const BAR_COLUMNS = 20;
 const CLEAR_LINE = "\r\u001b[K";
@@ -12,7 +12,7 @@ export function progressLine({ phase, done, total }: ImportProgress): string {
   const bar = "█".repeat(share * BAR_COLUMNS).padEnd(BAR_COLUMNS, "░");
   const [label, amounts] =
     phase === "reading"
-      ? ["Reading", `${sizeOf(done)} of ${sizeOf(total)}`]
+      ? ["Reading", `${shownBytes(done)} of ${shownBytes(total)}`]
       : ["Indexing", `${done} of ${total} sessions`];
   return `${label} ${bar} ${Math.floor(share * 100)}%, ${amounts}`;
 }

@@ -1,5 +1,6 @@
 /** What `import` and `/backfill-sessions` do. */
 
+import { shownBytes } from "../../base/bytes.ts";
 import type { ErrorKind } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import type { ImportReport } from "../../importers/report.ts";
@@ -9,7 +10,7 @@ import { sessionTable } from "../render/sessions.ts";
 import { table } from "../render/table.ts";
 import { usualPlaces, withTilde, type Place } from "./places.ts";
 import { progressLine, withStatusLine } from "./progress.ts";
-import { sizeOf, summaryOf } from "./summary.ts";
+import { summaryOf } from "./summary.ts";
 
 interface Request {
   /** Without any, it looks in the usual places. */
@@ -51,7 +52,7 @@ function showPlaces(out: Output, places: readonly Place[]): string[] {
   const rows = found.map(({ tool, files, bytes, pattern }) => [
     tool,
     String(files),
-    sizeOf(bytes),
+    shownBytes(bytes),
     withTilde(pattern),
   ]);
   const lines =

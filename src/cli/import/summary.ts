@@ -1,3 +1,4 @@
+import { shownBytes } from "../../base/bytes.ts";
 import { oneLine, plural } from "../../base/text.ts";
 import type { ImportReport, Problem } from "../../importers/report.ts";
 import type { Canvas } from "../render/table.ts";
@@ -5,13 +6,6 @@ import { withTilde } from "./places.ts";
 
 const MOST_SKIPPED_NAMED = 10;
 const LONGEST_LINE = 1000;
-const UNITS = ["B", "kB", "MB", "GB", "TB"];
-
-export function sizeOf(bytes: number): string {
-  const rounded = Number(bytes.toPrecision(3));
-  const power = UNITS.findLastIndex((_, index) => index === 0 || rounded >= 1000 ** index);
-  return `${rounded / 1000 ** power} ${UNITS[power] ?? ""}`;
-}
 
 export function summaryOf({ style }: Canvas, report: ImportReport, dryRun: boolean): string[] {
   const { imported, updated, unchanged, skipped, failed, notes, bytes } = report;
@@ -28,9 +22,11 @@ export function summaryOf({ style }: Canvas, report: ImportReport, dryRun: boole
     );
   }
   if (bytes.source > 0) {
-    const source = `${sizeOf(bytes.source)} of files`;
+    const source = `${shownBytes(bytes.source)} of files`;
     lines.push(
-      dryRun ? `That is from ${source}.` : `${source} took ${sizeOf(bytes.stored)} in the store.`,
+      dryRun
+        ? `That is from ${source}.`
+        : `${source} took ${shownBytes(bytes.stored)} in the store.`,
     );
   }
   return lines;

@@ -1,8 +1,8 @@
+import { shownBytes } from "../../base/bytes.ts";
 import { oneLine, plural } from "../../base/text.ts";
 import type { Warning } from "../../base/warning.ts";
 import type { MergeReport } from "../../sync/merge/report.ts";
 import type { Leaving, SyncReport } from "../../sync/options.ts";
-import { sizeOf } from "../import/summary.ts";
 
 const LONGEST_LINE = 400;
 const MOST_NAMED = 10;
@@ -29,7 +29,7 @@ export function reportLines(report: SyncReport): string[] {
     return [`A sync with ${remote} would fetch ${down}, and push ${up} and any merges.`, ...sent];
   }
   const moved = (way: SyncReport["fetched"]) =>
-    way.branches.length > 0 ? `${branches(way.branches)} (${sizeOf(way.bytes)})` : "nothing";
+    way.branches.length > 0 ? `${branches(way.branches)} (${shownBytes(way.bytes)})` : "nothing";
   const isQuiet = fetched.branches.length + pushed.branches.length + report.held_back.length === 0;
   return [
     isQuiet

@@ -1,9 +1,9 @@
+import { shownBytes } from "../../base/bytes.ts";
 import { plural } from "../../base/text.ts";
 import { describePreview } from "../../purge/preview.ts";
 import type { Leaving, SyncProgress, SyncReport } from "../../sync/options.ts";
 import { isConfirmed } from "../asking.ts";
 import { withStatusLine } from "../import/progress.ts";
-import { sizeOf } from "../import/summary.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
 import { leavingLines, reportLines, warningsOf } from "./summary.ts";
@@ -83,7 +83,7 @@ export async function forgetRemote({ reverie, out }: Invocation, typed: string):
 }
 
 function progressLine({ phase, done, total }: SyncProgress): string {
-  if (phase === "fetching") return `Fetching, ${sizeOf(done)}`;
+  if (phase === "fetching") return `Fetching, ${shownBytes(done)}`;
   if (phase === "checking") return `Checking, ${done} of ${plural(total ?? 0, "object")}`;
   return `Pushing, ${done} of ${total} branches`;
 }
