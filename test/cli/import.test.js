@@ -34,7 +34,7 @@ test("with no path it shows the usual folders, and imports from those alone", as
 
   const { status, stdout, stderr } = await machine.run(["import"]);
   expect(status).toBe(0);
-  expect(stdout).toMatch(/Imported 2 sessions;.*\n\d+ B of files took [\d.]+ k?B in the store/);
+  expect(stdout).toMatch(/Imported 2 sessions;.*\n\d+ B of files took [\d.]+ (Ki)?B in the store/);
   expect(stderr).toMatch(/--resume \S+.*\n.*reverie search/);
   expect(stdout + stderr).not.toMatch(/\r|Reading/);
   expect((await machine.json(["import"])).unchanged).toHaveLength(2);
