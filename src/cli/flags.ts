@@ -77,7 +77,7 @@ export const COMMAND_FLAGS = {
   rewound: onOff("Include the turns that were rewound"),
   yes: onOff("Go ahead without asking"),
   project: { ...text("Only this project: its name, id or folder"), array: true },
-  "accept-purges": onOff("Erase here what was purged elsewhere, without asking"),
+  "accept-purges": onOff("Erase here what a teammate purged, without asking"),
   "publish-purge": onOff("Replace the remote's branches that still hold something purged"),
   new: onOff("Make this checkout a project of its own"),
   source: text("Only sessions started by this, such as cli, or imported from it, such as codex"),

@@ -29,11 +29,13 @@ export interface ReceiveOptions extends ArrivalOptions {
   /** Names the other side in errors. */
   source: string;
   scope: Scope;
-  /** The flag that agrees to a purge, for the hint of a refusal. It is `--yes` by default. */
-  purgeFlag?: string;
   /** Is asked before purges that were made elsewhere are carried out here. */
   confirmPurge?:
-    ((preview: PurgePreview, source: string) => boolean | Promise<boolean>) | undefined;
+    | ((
+        preview: PurgePreview,
+        from: { source: string; shared: boolean },
+      ) => boolean | Promise<boolean>)
+    | undefined;
 }
 
 export interface Receipt {
@@ -117,14 +119,15 @@ function admit(holdings: Holdings, bring: Bring, options: ReceiveOptions) {
 async function follow(
   holdings: Holdings,
   { tombstones, preview }: { tombstones: Tombstone[]; preview: PurgePreview },
-  { source, confirmPurge, purgeFlag = "--yes", signal }: ReceiveOptions,
+  { source, scope, confirmPurge, signal }: ReceiveOptions,
 ): Promise<void> {
+  const shared = scope.projects !== null;
   if (changesNothing(preview)) {
     // No branch holds it, but an earlier fetch that was never taken in may.
     await holdings.store.sweep({ signal });
-  } else if (!(await confirmPurge?.(preview, source))) {
+  } else if (!(await confirmPurge?.(preview, { source, shared }))) {
     throw new ReverieError("BLOCKED", `${source} tells of a purge that would erase history here.`, {
-      hint: `Nothing was taken in, sent or erased. To carry it out, answer the question, or add ${purgeFlag}.`,
+      hint: `Nothing was taken in, sent or erased. To carry it out, answer the question, or add ${shared ? "--accept-purges" : "--yes"}.`,
       details: { purge: preview },
     });
   }

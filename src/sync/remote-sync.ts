@@ -108,7 +108,6 @@ export class RemoteSync {
         source: this.#remote.address,
         scope: this.#scope,
         confirmPurge,
-        purgeFlag: "--accept-purges",
         signal,
         onProgress: (done, total) => onProgress?.({ phase: "checking", done, total }),
       });

@@ -27,7 +27,7 @@ test.each([
   [["list", "sessions"], /Did you mean `reverie sessions list`/],
   [["fix", "the", "bug"], /in quotes/],
   [["--continue", "--fork-session", "parts", "focus", "x"], /--fork-session is for carrying on/],
-  [["purge"], /no command "purge"/],
+  [["status"], /no command "status"/],
   [["sessions", "frok", "x"], /Did you mean `reverie sessions fork`/],
   [["sessions", "rename", "x"], /needs <label>/],
   [["sessions", "--limit", "-1"], /--limit cannot be/],

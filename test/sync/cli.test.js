@@ -25,12 +25,25 @@ test("a script must say --yes, and a new machine needs one command and no git", 
   expect(() => execFileSync("grep", ["-r", "plum", one.root, two.root])).toThrow("Command failed");
 });
 
-test("--yes holds although nothing was to push, and agrees to no purge", async () => {
+test("--yes holds although nothing was to push, and agrees to your own purge", async () => {
   const [remote, home, machine] = [await newRemote(), newHome(), newMachine()];
   const id = await idleSession(home.reverie);
   await home.sync(remote);
   await machine.json(["sync", remote.path, "--yes"]);
   expect(await machine.json(["remotes"])).toMatchObject([{ approved: true }]);
+  await home.reverie.store.purge({ session: id }, { confirm: () => true });
+  await home.sync(remote, { publishPurge: true });
+  expect((await machine.run(["sync"])).status).toBe(3);
+  expect(await machine.json(["sync", "--yes"])).toMatchObject([{ purges_applied: 1 }]);
+});
+
+test("--yes does not agree to a teammate's purge", async () => {
+  const [remote, home, machine] = [await newRemote(), newHome(), newMachine()];
+  const id = await idleSession(home.reverie);
+  const { project } = await home.reverie.sessions.get(id);
+  await home.sync(remote, { projects: [project] });
+  await machine.json(["sync", remote.path, "--project", project, "--yes"]);
+  expect(await machine.json(["sessions", "--all"])).toMatchObject([{ id }]);
   await home.reverie.store.purge({ session: id }, { confirm: () => true });
   await home.sync(remote, { publishPurge: true });
   expect(await machine.run(["sync", "--yes"])).toMatchObject({

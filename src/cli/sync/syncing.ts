@@ -36,8 +36,7 @@ export async function sync(cli: Invocation, remote: string | undefined): Promise
           env: Object.fromEntries(env),
           signal,
           onProgress: (progress) => status(progressLine(progress)),
-          // Not --yes, which scripts pass as a routine: whoever can push can tell of a purge.
-          confirmPurge: (preview, source) =>
+          confirmPurge: (preview, { source, shared }) =>
             ask(
               [
                 `${source} tells of a purge made elsewhere. Here it would:`,
@@ -45,7 +44,8 @@ export async function sync(cli: Invocation, remote: string | undefined): Promise
               ],
               "This cannot be undone.",
               signal,
-              flags["accept-purges"],
+              // Scripts pass --yes as a routine, which must not let a teammate erase history here.
+              flags["accept-purges"] ?? (!shared && flags.yes),
             ),
           confirm: (leaving: Leaving) =>
             ask(

@@ -110,6 +110,21 @@ export function adoptProjects(
   return joined;
 }
 
+/**
+ * Records a team's project that has no checkout here. It gets only the remote that its id was made
+ * from, or a teammate could have a later clone of anything join it.
+ */
+export function admitProject(
+  registry: Registry,
+  id: string,
+  name: string,
+  remotes: string[],
+): void {
+  const remote = remotes.find((key) => idFrom("projects", key) === id) ?? null;
+  registry.set("projects", id, { ...UNUSED, id, name, remote });
+  if (remote && !registry.get("remotes", remote)) registry.set("remotes", remote, id);
+}
+
 /** Makes the sessions that began under these ids part of `host`. A project of our own never is. */
 export function admitGuests(registry: Registry, host: string, guests: readonly string[]): string[] {
   return guests.filter((id) => {

@@ -12,7 +12,7 @@ import type { Draft, RefReader } from "../../../store/draft.ts";
 import type { Oid } from "../../../store/objects/object.ts";
 import type { RefSnapshot } from "../../../store/refs/ref-snapshot.ts";
 import { orDefer } from "../branch.ts";
-import { admitGuests, identityOf } from "../identities.ts";
+import { admitGuests, admitProject, identityOf } from "../identities.ts";
 import { closeSettled } from "../memory/candidates.ts";
 import type { MergeReport } from "../report.ts";
 import { ProjectLimit } from "../sessions/checks.ts";
@@ -55,6 +55,14 @@ export function takeInShared(
     const nameplate = home && nameplateAt(draft, tip);
     return nameplate ? [{ project, ...nameplate }] : [];
   });
+
+  const registry = new Registry(draft);
+  for (const { project: id, name, remotes } of nameplates) {
+    if (!projects.includes(id) || registry.get("projects", id)) continue;
+    admitProject(registry, id, name, remotes);
+    report.projects.push({ id, name });
+  }
+  registry.commit(draft, "Record a team's project", time);
 
   const used = new Set<string>();
   for (const host of hostsOf(draft, projects)) {
