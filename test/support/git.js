@@ -16,10 +16,15 @@ export function git(folder, ...args) {
   return execFileSync("git", args, options).trimEnd();
 }
 
-/** Fails the test unless `git fsck --strict` accepts the repository without complaint. */
-export function expectSoundRepository(gitDir) {
+/** What `git fsck --strict` has against the repository. */
+export function complaintsOfFsck(gitDir) {
   const args = ["--git-dir", gitDir, "fsck", "--strict", "--no-dangling", "--no-progress"];
   const { status, stdout, stderr } = spawnSync("git", args, { env, encoding: "utf8" });
   const complaints = (stdout + stderr).split("\n").filter((line) => !/^(notice:|$)/.test(line));
-  expect({ status, complaints }).toEqual({ status: 0, complaints: [] });
+  return status === 0 ? complaints : [...complaints, `exit status ${status}`];
+}
+
+/** Fails the test unless `git fsck --strict` accepts the repository without complaint. */
+export function expectSoundRepository(gitDir) {
+  expect(complaintsOfFsck(gitDir)).toEqual([]);
 }
