@@ -35,7 +35,7 @@ export interface Checkout {
   readonly left: { readonly project: string; readonly remote: string | null } | null;
 }
 
-/** The registry's folders, and what a file in each holds. docs/projects.md has the details. */
+/** The registry's folders, and what a file in each holds. docs/format.md has the details. */
 interface Tables {
   projects: ProjectRecord;
   checkouts: Checkout;
