@@ -23,7 +23,7 @@ const undoDream: Command = {
   args: "[dream]",
   summary: "Reverse one dream, by default the latest, and keep all that came after",
   flags: ["keep-edits"],
-  examples: ["undo-dream", "undo-dream dream_7k2 --keep-edits"],
+  examples: ["undo-dream", "--continue undo-dream", "undo-dream dream_7k2 --keep-edits"],
   async run(cli, selector?: string) {
     const session = await readChosenSession(cli);
     const { out } = cli;
