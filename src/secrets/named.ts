@@ -3,13 +3,27 @@
  * connection strings. Code has the same names, so the less a name tells, the more its value must.
  */
 
+import type { LowBytes } from "./low-bytes.ts";
 import type { Span } from "./scan.ts";
 import { isExample, looksChosen, looksRandom } from "./values.ts";
+import { WordFilter } from "./word-filter.ts";
 
 export const SHORTEST_NAMED = 8;
 const SHORTEST_KEY = 16;
 
-const ENDING = String.raw`key(?:_base|-data)?|secret|token|pass(?:w(?:or)?d|phrase)?|pwd|auth(?:orization)?|bearer|sig`;
+/** Each starts with three plain letters, which is what the filter looks for. */
+const ENDINGS = [
+  "key(?:_base|-data)?",
+  "secret",
+  "token",
+  "pass(?:w(?:or)?d|phrase)?",
+  "pwd",
+  "auth(?:orization)?",
+  "bearer",
+  "sig",
+];
+const ENDING = ENDINGS.join("|");
+let endings: WordFilter | undefined;
 const QUOTE = String.raw`\\{0,3}["'\x60]`;
 const ASSIGNS = String.raw`(?:${QUOTE}\]?|: str(?:ing)?)?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}`;
 /** Kubernetes gives a value on the line after its name. XML, flags and `.netrc` have no sign. */
@@ -17,7 +31,7 @@ const JOINS = String.raw`${ASSIGNS}|\r?\n {1,32}value: |[> ]`;
 const IN_VALUE = String.raw`[^\0- "'\x60\\]`;
 const NAMING = new RegExp(
   `(${ENDING})(${JOINS})(${QUOTE})?(?:(?:Basic|token) |base64:)?(?=${IN_VALUE}{${SHORTEST_NAMED}})`,
-  "gi",
+  "iy",
 );
 export const MAY_NAME_SECRET = new RegExp(`(?:${ENDING})$`, "i");
 
@@ -38,11 +52,15 @@ const REFERENCE =
   /^(?:[$<{[(]|%[({\w]+[%)}]|[.~]{1,2}\/|\/[a-z]{3,}\/)|:\/\/|[$#]\{|\*{3}|\.{3}|\[redacted:/;
 const EXPRESSION = /^[!\w$]+(?:[?!]?\.[A-Za-z_$]|[([<]|->|::)/;
 
-export function findNamedValues(text: string, spans: Span[]): void {
-  NAMING.lastIndex = 0;
-  for (let match; (match = NAMING.exec(text));) {
+export function findNamedValues(text: string, low: LowBytes, spans: Span[]): void {
+  let done = 0;
+  for (const at of (endings ??= new WordFilter(ENDINGS)).startsIn(low)) {
+    if (at < done) continue;
+    NAMING.lastIndex = at;
+    const match = NAMING.exec(text);
+    if (!match) continue;
     const [, ending = "", join = "", quote] = match;
-    const start = NAMING.lastIndex;
+    const start = (done = NAMING.lastIndex);
     NAME_BEFORE.lastIndex = match.index;
     const name = (NAME_BEFORE.exec(text)?.[1] ?? "") + ending;
     if (!namesSecret(name)) continue;
@@ -50,8 +68,8 @@ export function findNamedValues(text: string, spans: Span[]): void {
     const opening = valueIn(text.slice(start, start + JUDGED), isQuoted);
     if (!isSecret(name, join, opening, isQuoted)) continue;
     const value = valueIn(text.slice(start), isQuoted);
-    NAMING.lastIndex = start + value.length;
-    if (!isExample(value)) spans.push({ start, end: NAMING.lastIndex, kind: "secret" });
+    done = start + value.length;
+    if (!isExample(value)) spans.push({ start, end: done, kind: "secret" });
   }
 }
 

@@ -1,5 +1,7 @@
 /** The filter that all text goes through: where are 20 or more word characters and hyphens in a row? */
 
+import type { LowBytes } from "./low-bytes.ts";
+
 const SHORTEST_RUN = 20;
 const RUN = /[\w-]{20,}/g;
 const WIDE = /[\u0100-\uffff]/;
@@ -10,23 +12,8 @@ IN_RUN[0x2d] = IN_RUN[0x5f] = 1;
 const BOTH_IN_RUN = new Uint8Array(1 << 16);
 for (let code = 0x2d; code < 0x7b; code++) if (IN_RUN[code]) BOTH_IN_RUN.set(IN_RUN, code << 8);
 
-/** Room for the zeros that end the last run. */
-const PADDING = 8;
-const usual = scratchOf(256 << 10);
-
-function scratchOf(size: number) {
-  const memory = new ArrayBuffer(size);
-  return { bytes: Buffer.from(memory), words: new Int32Array(memory) };
-}
-
-/** The start and the end of each run, in turn. Reading bytes is far quicker than reading a string. */
-export function longRuns(text: string): number[] {
-  const { length } = text;
-  if (length < SHORTEST_RUN) return [];
-  const size = (length + PADDING) & ~3;
-  const { bytes, words } = size <= usual.bytes.length ? usual : scratchOf(size);
-  words[size / 4 - 2] = words[size / 4 - 1] = 0;
-  bytes.write(text, 0, "latin1");
+/** The start and the end of each run, in turn. */
+export function longRuns(text: string, { bytes, words, size }: LowBytes): number[] {
   const runs = runsIn(bytes, words, size / 4);
   return runs.length > 0 && WIDE.test(text) ? confirmed(text, runs) : runs;
 }

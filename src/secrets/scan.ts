@@ -3,6 +3,7 @@
  * where a long run of token characters starts, or once its landmark has been found.
  */
 
+import { lowBytesOf } from "./low-bytes.ts";
 import { findNamedValues } from "./named.ts";
 import { findPrivateKeys } from "./private-keys.ts";
 import { longRuns } from "./runs.ts";
@@ -38,7 +39,8 @@ const SLASHED_LOGIN =
 /** In no order, and possibly overlapping. */
 export function findCredentials(text: string): Span[] {
   const spans = findUrlPasswords(text);
-  const runs = longRuns(text);
+  const low = lowBytesOf(text);
+  const runs = longRuns(text, low);
   for (let at = 0, done = 0; at < runs.length; at += 2) {
     const start = runs[at] as number;
     if (start >= done) done = examineRun(text, start, runs[at + 1] as number, spans);
@@ -50,7 +52,7 @@ export function findCredentials(text: string): Span[] {
       addTail(spans, matchAt(CLOUD_KEY, text, at), "cloud-key");
   }
   findLogins(text, spans);
-  findNamedValues(text, spans);
+  findNamedValues(text, low, spans);
   return spans;
 }
 
@@ -64,7 +66,8 @@ function findLogins(text: string, spans: Span[]): void {
   }
   if (text.includes("@tcp("))
     for (const match of text.matchAll(DSN_LOGIN)) add(match[1], match.index);
-  if (!text.includes("curl ")) return;
+  // A search is as quick as its first character is rare.
+  if (!text.includes("-u") || !text.includes("curl ")) return;
   for (const match of text.matchAll(CURL_LOGIN)) {
     // Other programs take a user and a group in the same way.
     const command = text.slice(Math.max(match.index - 400, 0), match.index + 1);

@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { Excerpt } from "../../src/agent/tools/shell/excerpt.ts";
 import { digestOf } from "../../src/importers/fields.ts";
 import { Redactor } from "../../src/secrets/redactor.ts";
+import { lowBytesOf } from "../../src/secrets/low-bytes.ts";
 import { longRuns } from "../../src/secrets/runs.ts";
 import { KNOWN, MARK, noise, privateKey, TOKEN, tracesIn, urlWith } from "./support.js";
 
@@ -133,7 +134,9 @@ test("the filter finds the same runs as a plain expression", () => {
   for (let round = 0; round < 200; round++) {
     const text = noise(round, round, `${"a_-Z9".repeat(8)} šé`);
     const runs = [...text.matchAll(/[\w-]{20,}/g)];
-    expect(longRuns(text)).toEqual(runs.flatMap((run) => [run.index, run.index + run[0].length]));
+    expect(longRuns(text, lowBytesOf(text))).toEqual(
+      runs.flatMap((run) => [run.index, run.index + run[0].length]),
+    );
   }
 });
 
