@@ -15,8 +15,8 @@ import { importAgain, importWide } from "./rows/import.js";
 import { graphThread } from "./rows/langgraph.js";
 import { fork, openContext, readAll } from "./rows/long.js";
 import { manyNotes } from "./rows/memory.js";
-import { routes } from "./rows/routes.js";
 import { flatMemory, manyClients } from "./rows/stream.js";
+import { survey, SURVEY_PARTS } from "./rows/survey.js";
 import { firstSync, quietSync } from "./rows/sync.js";
 import { aroundCommand, aroundEdit, firstCheckpoint } from "./rows/tree.js";
 import { disk, list } from "./rows/wide.js";
@@ -41,7 +41,7 @@ const ROWS = {
   16: manyNotes,
   17: graphThread,
   prompt,
-  routes,
+  survey,
   stream: manyClients,
   "stream-memory": flatMemory,
   sync: quietSync,
@@ -59,7 +59,7 @@ const FILE_SYSTEMS = {
 
 process.once("SIGINT", () => process.exit(130));
 try {
-  const options = parseOptions(process.argv.slice(2), Object.keys(ROWS));
+  const options = parseOptions(process.argv.slice(2), Object.keys(ROWS), Object.keys(SURVEY_PARTS));
   if (options.help) console.log(USAGE);
   else process.exitCode = (await run(options)) ? 0 : 1;
 } catch (error) {
@@ -69,7 +69,7 @@ try {
 }
 
 /** Prints the report, and tells whether every target was met. */
-async function run({ rows, seed, scale, keep }) {
+async function run({ rows, seed, scale, keep, parts }) {
   const root = makeRoot(keep && join(keep, `seed-${seed}-scale-${scale}`));
   const { type } = statfsSync(root);
   const fileSystem = FILE_SYSTEMS[type] ?? `file system 0x${type.toString(16)}`;
@@ -79,7 +79,7 @@ async function run({ rows, seed, scale, keep }) {
     );
   }
   const home = resetFolder(join(root, "home"));
-  const bench = { seed, scale, root, home, scratch: join(root, "scratch") };
+  const bench = { seed, scale, parts, root, home, scratch: join(root, "scratch") };
   const rebuildOutdated = rows.some((row) => ROWS[row].needsCurrentStores);
   const fixtures = (bench.fixtures = new Fixtures(bench, { rebuildOutdated }));
   bench.project = (await fixtures.get("project")).folder;

@@ -16,15 +16,19 @@ export function bareNode(place) {
   return timeUntil(ENDED, ["-e", "0"], place);
 }
 
-async function timeUntil(cue, args, { folder, project }) {
+/** Starts Node with `args`, within the shell line that `around` makes of that command. */
+export function onTerminal(around, args, { cwd, env }) {
   const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
   const command = [process.execPath, ...args].map(quoted).join(" ");
+  const line = `stty cols 100 rows 40; ${around(command)}`;
+  return spawn("script", ["-qec", line, "/dev/null"], { cwd, env: { ...env, TERM: "xterm" } });
+}
+
+async function timeUntil(cue, args, { folder, project }) {
   // The shell waits for a line, so that the clock is running before Node starts.
-  const line = `stty cols 100 rows 40; echo '${STARTED}'; read go; ${command} && echo '${ENDED}'`;
-  const child = spawn("script", ["-qec", line, "/dev/null"], {
-    cwd: project,
-    env: { HOME: process.env.HOME, REVERIE_HOME: folder, TERM: "xterm" },
-  });
+  const around = (command) => `echo '${STARTED}'; read go; ${command} && echo '${ENDED}'`;
+  const env = { HOME: process.env.HOME, REVERIE_HOME: folder };
+  const child = onTerminal(around, args, { cwd: project, env });
   let [seen, elapsed, ms] = [""];
   child.stdout.on("data", (chunk) => {
     seen += chunk;
@@ -37,6 +41,6 @@ async function timeUntil(cue, args, { folder, project }) {
     }
   });
   const [status] = await once(child, "close");
-  if (status !== 0 || ms === undefined) throw new Error(`${command} ended with ${status}: ${seen}`);
+  if (status !== 0 || ms === undefined) throw new Error(`node ${args.join(" ")} ended with ${status}: ${seen}`);
   return { ms };
 }
