@@ -4,7 +4,7 @@ import type { Oid } from "../store/objects/object.ts";
 import type { RefPosition } from "../store/refs/ref-snapshot.ts";
 import type { Listing } from "../sessions/summary.ts";
 
-export const CATALOG_VERSION = 2;
+export const CATALOG_VERSION = 3;
 
 /** The one row that says what all the others reflect. */
 export const STATUS_KEY = "status";
@@ -27,7 +27,8 @@ export interface SessionRow {
   id: string;
   refs: string;
   recent: string[];
-  names: string[];
+  /** The keys of the rows that lead to a listing. */
+  links: string[];
 }
 
 /** `r/<project>/<order, counting down>/<id>`: a {@link ListingRow}. */
@@ -40,19 +41,33 @@ export function namePrefix(text: string): string {
   return `n/${text.toLowerCase()}`;
 }
 
+/** `f/<id of the origin>\0<id>`: likewise, for a fork. */
+export function forkPrefix(origin: string): string {
+  return `f/${origin}\0`;
+}
+
+/** `c/<project>/<order, counting down>/<id>`: likewise, for a session that another one started. */
+export function childPrefix(project: string): string {
+  return `c/${project}/`;
+}
+
 export function projectOfKey(recentKey: string): string {
   return recentKey.split("/")[1] ?? "";
 }
 
 export function rowsOf(listing: Listing, refs: string): Map<string, unknown> {
-  const { id, handle, label } = listing.summary;
+  const { id, handle, label, forked_from, parent } = listing.summary;
   const countdown = String(Number.MAX_SAFE_INTEGER - listing.order).padStart(16, "0");
   const recent = listing.projects.map((project) => `${recentPrefix(project)}${countdown}/${id}`);
-  const names = [id, handle, label, listing.key ?? id].map((name) => `${namePrefix(name)}\0${id}`);
+  const links = [
+    ...[id, handle, label, listing.key ?? id].map((name) => `${namePrefix(name)}\0${id}`),
+    ...(forked_from ? [forkPrefix(forked_from.session) + id] : []),
+    ...(parent ? listing.projects.map((one) => `${childPrefix(one)}${countdown}/${id}`) : []),
+  ];
   return new Map<string, unknown>([
-    [SESSIONS + id, { id, refs, recent, names } satisfies SessionRow],
+    [SESSIONS + id, { id, refs, recent, links } satisfies SessionRow],
     ...recent.map((key) => [key, toRow(listing)] as const),
-    ...names.map((key) => [key, recent[0]] as const),
+    ...links.map((key) => [key, recent[0]] as const),
   ]);
 }
 

@@ -53,7 +53,7 @@ export async function updateCatalog(store: Store, table: Table): Promise<Status>
   const keys = ids.map((id) => SESSIONS + id);
   for (const [position, old] of (await table.getMany<SessionRow>(keys)).entries()) {
     if (!old) continue;
-    for (const key of [keys[position] ?? "", ...old.recent, ...old.names])
+    for (const key of [keys[position] ?? "", ...old.recent, ...old.links])
       writes.set(key, undefined);
     count(old, -1);
   }

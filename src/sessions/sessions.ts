@@ -257,12 +257,10 @@ export class Sessions {
   async graph(selector: string): Promise<SessionGraph> {
     const { familyOf, turnsOfFamily } = await import("./graph.ts");
     const member = await this.get(selector);
-    const all = (await this.#index.recent(undefined, () => true, Infinity)).map(
-      ({ summary }) => summary,
-    );
+    const all = (await this.#index.relatives(member.id)).map(({ summary }) => summary);
     const presenceOf = await this.#ownership.presence();
     const sessions = familyOf(member, all).map((one) => ({ ...one, presence: presenceOf(one.id) }));
-    return { session: member.id, sessions, turns: turnsOfFamily(this.#store, sessions) };
+    return { session: member.id, sessions, turns: await turnsOfFamily(this.#store, sessions) };
   }
 
   /** The turns that two sessions share, and those that each went on to. */

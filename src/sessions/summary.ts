@@ -92,6 +92,14 @@ export interface SessionIndex {
     accept: (listing: Listing) => boolean,
     limit: number,
   ): Promise<Listing[]>;
+  /** As {@link recent}, of the sessions that another one started. It reads no others. */
+  children(
+    projects: readonly string[],
+    accept: (listing: Listing) => boolean,
+    limit: number,
+  ): Promise<Listing[]>;
+  /** A session, and all that forks connect it with, in no order. */
+  relatives(id: string): Promise<Listing[]>;
   /** The listings whose id, handle, label or key starts with `prefix`, in any letter case. */
   named(prefix: string): Promise<Listing[]>;
   /** The ids of the damaged sessions that the latest answer had to leave out. */

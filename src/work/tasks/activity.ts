@@ -87,7 +87,7 @@ async function subagents(site: Site, index: SessionIndex, most: number): Promise
       `Session ${id}`,
       () => readTranscript(store, id).state.imported_from === undefined,
     ) === true;
-  const listings = await index.recent(site.family(), isSubagent, most);
+  const listings = await index.children(site.family(), isSubagent, most);
   const driven = await drivenSessions(store);
   return listings.flatMap(
     ({ summary: { id, handle, parent, label, updated_at: at } }) =>
