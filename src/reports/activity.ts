@@ -5,6 +5,7 @@ import {
   isObject,
   textOf,
   type Json,
+  type LoggedEvent,
   type MessageEvent,
   type Role,
   type Usage,
@@ -59,8 +60,67 @@ const FILE_TOOLS = new Map<string, FileAction>([
 
 /** Without a transcript, it is that of a session that has yet to start. */
 export function activityOf(transcript: Transcript | undefined): Activity {
+  return new Tally().update(transcript);
+}
+
+/** Follows one session as it grows, and reads each event once, unless a rewind changes what counts. */
+export class Tally {
+  #counts = noCounts();
+
+  /** The result holds until the next update. */
+  update(transcript: Transcript | undefined): Activity {
+    if (!transcript) return noCounts().activity;
+    const { state } = transcript;
+    const line = JSON.stringify([state.id, state.progress.gaps]);
+    if (line !== this.#counts.line) this.#counts = { ...noCounts(), line };
+    const { activity, prompts } = this.#counts;
+    const ledger = (this.#counts.ledger ??= new Ledger(state));
+
+    for (const event of transcript.logged(this.#counts.seq + 1)) {
+      this.#counts.seq = event.seq;
+      const isRewound = transcript.isRewound(event.seq);
+      ledger.add(event, isRewound);
+      if (event.type === "delegated") activity.delegations.push(event);
+      if (event.type === "turn_settled" && event.settlement === "interrupted" && event.dispatched)
+        activity.interruptions++;
+      if (isRewound) continue;
+      if (event.type === "compaction" && event.summary !== undefined) activity.compactions++;
+      if (!isSaid(event)) continue;
+      count(activity, event);
+      if (event.role === "user" && prompts.push(event) > MOST_PROMPTS) prompts.shift();
+    }
+    return {
+      ...activity,
+      turns: state.progress.turns,
+      prompts: prompts.map(excerptOf),
+      latest: latestOf(transcript, MOST_MESSAGES),
+      charges: ledger.charges(state.settings),
+      lastAnswer: lastAnswerOf(transcript),
+    };
+  }
+}
+
+/** The last `most` messages, oldest first. It reads only those. */
+export function latestOf(transcript: Transcript | undefined, most: number): Excerpt[] {
+  const latest: Excerpt[] = [];
+  for (const event of transcript?.backwards() ?? []) {
+    if (!isSaid(event) || transcript?.isRewound(event.seq)) continue;
+    if (latest.push(excerptOf(event)) === most) break;
+  }
+  return latest.reverse();
+}
+
+export function lastAnswerOf(transcript: Transcript | undefined): Activity["lastAnswer"] {
+  for (const event of transcript?.backwards() ?? []) {
+    if (event.type === "message" && event.role === "assistant" && !event.partial)
+      return { at: event.at, provider: event.provider, usage: event.usage };
+  }
+  return undefined;
+}
+
+function noCounts() {
   const activity: Activity = {
-    turns: transcript?.state.progress.turns ?? 0,
+    turns: 0,
     messages: { user: 0, assistant: 0, tool: 0 },
     compactions: 0,
     interruptions: 0,
@@ -73,29 +133,12 @@ export function activityOf(transcript: Transcript | undefined): Activity {
     delegations: [],
     lastAnswer: undefined,
   };
-  if (!transcript) return activity;
-
-  const ledger = new Ledger(transcript.state);
   const prompts: MessageEvent[] = [];
-  const latest: MessageEvent[] = [];
-  for (const event of transcript.logged(1)) {
-    const isRewound = transcript.isRewound(event.seq);
-    ledger.add(event, isRewound);
-    if (event.type === "delegated") activity.delegations.push(event);
-    if (event.type === "turn_settled" && event.settlement === "interrupted" && event.dispatched)
-      activity.interruptions++;
-    if (event.type === "message" && event.role === "assistant" && !event.partial)
-      activity.lastAnswer = { at: event.at, provider: event.provider, usage: event.usage };
-    if (isRewound) continue;
-    if (event.type === "compaction" && event.summary !== undefined) activity.compactions++;
-    if (event.type !== "message" || !event.content.some(({ type }) => type !== "reasoning"))
-      continue;
-    count(activity, event);
-    keepLast(latest, event, MOST_MESSAGES);
-    if (event.role === "user") keepLast(prompts, event, MOST_PROMPTS);
-  }
-  const excerpts = { prompts: prompts.map(excerptOf), latest: latest.map(excerptOf) };
-  return { ...activity, ...excerpts, charges: ledger.close() };
+  return { activity, prompts, line: "", seq: 0, ledger: undefined as Ledger | undefined };
+}
+
+function isSaid(event: LoggedEvent): event is MessageEvent {
+  return event.type === "message" && event.content.some(({ type }) => type !== "reasoning");
 }
 
 function count(activity: Activity, { role, content }: MessageEvent): void {
@@ -127,8 +170,4 @@ function excerptOf({ role, speaker, at, content }: MessageEvent): Excerpt {
 function field(input: Json, ...names: string[]): string | undefined {
   if (!isObject(input)) return undefined;
   return names.map((name) => input[name]).find((value) => typeof value === "string");
-}
-
-function keepLast<T>(items: T[], item: T, most: number): void {
-  if (items.push(item) > most) items.shift();
 }

@@ -26,7 +26,7 @@ export async function delegatedCharges(
       const events = [...delegatedTurn(child)];
       for (const event of events) ledger.add(event, false);
       const below = events.filter((event) => event.type === "delegated");
-      own.push(...ledger.close(), ...(await delegatedCharges(sessions, below, seen)));
+      own.push(...ledger.charges(), ...(await delegatedCharges(sessions, below, seen)));
     }
     const rest = (kind: "input_tokens" | "output_tokens") =>
       Math.max(

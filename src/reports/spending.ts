@@ -75,8 +75,9 @@ export class Ledger {
     } else if (event.type === "turn_settled" && this.#model !== undefined) this.#name(this.#model);
   }
 
-  close(): Charge[] {
-    this.#name(this.#model ?? modelOf(this.#state.settings) ?? null);
+  /** Those so far, where `settings` are the session's now. Later events may name other models. */
+  charges(settings = this.#state.settings): Charge[] {
+    for (const charge of this.#unnamed) charge.model = this.#model ?? modelOf(settings) ?? null;
     return this.#charges;
   }
 

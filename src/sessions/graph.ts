@@ -1,7 +1,8 @@
 /** A session's family: all that forks and rewinds have made of one conversation. */
 
 import type { Store } from "../store/store.ts";
-import { passOverDamage } from "../store/pass-over.ts";
+import { warnOfDamage } from "../store/pass-over.ts";
+import { paced } from "../store/objects/walk.ts";
 import { isOnLine } from "./line.ts";
 import { readNode, readTip } from "./log/branch.ts";
 import { readTranscript } from "./lookup.ts";
@@ -45,12 +46,14 @@ export function familyOf(member: SessionSummary, all: SessionSummary[]): Session
   return [...family];
 }
 
-export function turnsOfFamily(store: Store, family: SessionSummary[]): GraphTurn[] {
+/** It reads all of the family's history, so it lets other work in as it goes. */
+export async function turnsOfFamily(store: Store, family: SessionSummary[]): Promise<GraphTurn[]> {
   const turns = new Map<string, GraphTurn>();
   const histories: TurnSummary[][] = [];
-  const addTurnsOf = (id: string) => {
+  function* addTurnsOf(id: string) {
     const transcript = readTranscript(store, id);
-    const attempts = attemptsOf(transcript, histories, turns);
+    const attempts: TurnSummary[] = [];
+    for (const attempt of attemptsOf(transcript, histories, turns)) yield attempts.push(attempt);
     histories.push(attempts);
     const own = [...transcript.listed(attempts, true)].reverse();
     for (const [position, { rewound = false, ...turn }] of own.entries()) {
@@ -66,28 +69,27 @@ export function turnsOfFamily(store: Store, family: SessionSummary[]): GraphTurn
       let before = position - 1;
       while (before >= 0 && !isOnLine(gaps, own[before]?.seq ?? 0)) before--;
       const parent = own[before]?.node_id ?? null;
-      turns.set(turn.node_id, { ...turn, parent, session: id, rewound });
+      yield turns.set(turn.node_id, { ...turn, parent, session: id, rewound });
     }
-  };
-  for (const { id } of family) passOverDamage(store.warn, `Session ${id}`, () => addTurnsOf(id));
+  }
+  for (const { id } of family)
+    await paced(addTurnsOf(id), undefined).catch(warnOfDamage(store.warn, `Session ${id}`));
   return [...turns.values()];
 }
 
 /** Reads the log only back to a `known` turn, and takes the rest from a history that has that one. */
-function attemptsOf(
+function* attemptsOf(
   transcript: Transcript,
   histories: TurnSummary[][],
   known: Map<string, unknown>,
-): TurnSummary[] {
-  const own: TurnSummary[] = [];
+): Generator<TurnSummary> {
   for (const attempt of transcript.attempts()) {
     for (const history of known.has(attempt.node_id) ? histories : []) {
       const shared = history.findIndex(({ node_id }) => node_id === attempt.node_id);
-      if (shared >= 0) return own.concat(history.slice(shared));
+      if (shared >= 0) return yield* history.slice(shared);
     }
-    own.push(attempt);
+    yield attempt;
   }
-  return own;
 }
 
 function followsTurn(store: Store, commit: string): boolean {

@@ -16,6 +16,7 @@ import {
 import { isOnLine, stretchesFrom } from "./line.ts";
 import { chunksOf, likelyStartOf, nodesOf, readTip, turnNodesOf, type Tip } from "./log/branch.ts";
 import { withPayloads } from "./log/entries.ts";
+import { outlineOf } from "./log/outline.ts";
 import { readPending, type PendingTurn } from "./log/pending.ts";
 import { applyEvents, withProgress, type SessionState } from "./state.ts";
 
@@ -135,6 +136,13 @@ export class Transcript {
     for (const event of this.pending?.events ?? []) if (event.seq >= seq) yield event;
   }
 
+  /** @internal As {@link logged}, from the last event to the first. */
+  *backwards(): Generator<LoggedEvent> {
+    yield* this.pending?.events.toReversed() ?? [];
+    for (const event of chunksOf(this.#reader, this.tip).newestFirst())
+      yield withPayloads(this.#reader, event);
+  }
+
   /** @internal Of `attempts`, those that {@link turns} lists. */
   *listed(attempts: Iterable<TurnSummary>, withRewound: boolean): Generator<TurnSummary> {
     const seen = new Set<string>();
@@ -150,7 +158,7 @@ export class Transcript {
   *attempts(): Generator<TurnSummary> {
     const nodes = turnNodesOf(this.#reader, this.tip.commit);
     let turn: TurnSummary | undefined;
-    for (const event of chunksOf(this.#reader, this.tip).newestFirst()) {
+    for (const event of outlineOf(this.#reader, chunksOf(this.#reader, this.tip))) {
       if (event.type === "turn_settled") {
         if (turn) yield turn;
         const node = nodes.next();

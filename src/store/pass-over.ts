@@ -6,9 +6,16 @@ export function passOverDamage<T>(warn: OnWarning, what: string, read: () => T):
   try {
     return read();
   } catch (error) {
+    warnOfDamage(warn, what)(error);
+    return undefined;
+  }
+}
+
+/** As {@link passOverDamage}, for a promise's `catch`. */
+export function warnOfDamage(warn: OnWarning, what: string): (error: unknown) => void {
+  return (error) => {
     if (!hasCode(error, "DAMAGED")) throw error;
     const { message, hint } = error as ReverieError;
     warn({ message: `${what} is left out. ${message}`, hint });
-    return undefined;
-  }
+  };
 }

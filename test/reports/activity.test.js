@@ -41,7 +41,7 @@ test("private calls and compaction go to the model that the session had then", (
     { type: "compaction", summary: "So far", calls: 2, usage },
   ];
   events.forEach((event, at) => ledger.add({ ...event, seq: at + 1 }, false));
-  expect(ledger.close().map((one) => `${one.requests} ${one.purpose} ${one.model}`)).toEqual([
+  expect(ledger.charges().map((one) => `${one.requests} ${one.purpose} ${one.model}`)).toEqual([
     "3 parts first",
     "1 answers first",
     "1 compaction first",
@@ -91,5 +91,5 @@ test("a summary or a part's call that got no answer leaves the rest of the cost 
     { type: "message", ...answer("big", tokens(1e6, 0)) },
   ];
   events.forEach((event, at) => ledger.add({ ...event, seq: at + 1 }, false));
-  expect(costOf(ledger.close(), PRICES)).toEqual({ dollars: 3 });
+  expect(costOf(ledger.charges(), PRICES)).toEqual({ dollars: 3 });
 });

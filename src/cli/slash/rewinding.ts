@@ -59,10 +59,16 @@ function nodeOf({ conversation }: PromptContext, typed: string): string {
   });
 }
 
+/** The menu reads further back only as it is scrolled. */
+const FIRST_TARGETS = 50;
+
 async function chooseRewind(context: PromptContext, given: RewindOptions) {
   const { cli, conversation, withTerminal } = context;
-  const { items } = await cli.reverie.rewindTargets(conversation.existing().id, { limit: 0 });
-  if (items.length === 0) {
+  const { rewindTargets } = await import("../../sessions/rewind/targets.ts");
+  const transcript = conversation.existing().read();
+  const newest = (limit: number) => rewindTargets(cli.reverie.footing.store, transcript, { limit });
+  let loaded = newest(FIRST_TARGETS);
+  if (loaded.items.length === 0) {
     throw new ReverieError("NOT_FOUND", "The session has no turn to rewind.", {
       hint: "Send a prompt first.",
     });
@@ -72,7 +78,8 @@ async function chooseRewind(context: PromptContext, given: RewindOptions) {
       const choice = await showMenu<RewindTarget>(cli.out, {
         title: "Rewind to just before which prompt?",
         hint: "Enter chooses · Esc leaves",
-        items: () => ({ items, more: false }),
+        items: (count) =>
+          loaded.more && loaded.items.length < count ? (loaded = newest(2 * count)) : loaded,
         lines: targetLines,
         from: { at, typed: "" },
       });

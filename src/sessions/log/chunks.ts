@@ -54,6 +54,12 @@ export class Chunks {
     }
   }
 
+  /** Each chunk, newest first. It is read only if that is asked for. */
+  *files(): Generator<[oid: Oid, read: () => Buffer]> {
+    for (let index = this.#count - 1; index >= 0; index--)
+      yield [this.#oid(index), () => this.#read(index)];
+  }
+
   /** Writes the chunks that adding `lines` changes or starts. A chunk grows until it is full. */
   append(
     writer: ObjectWriter,

@@ -1,5 +1,5 @@
 import { oneLine, quote } from "../../../base/text.ts";
-import { MOST_MESSAGES, MOST_PROMPTS, type Activity } from "../../../reports/activity.ts";
+import { latestOf, MOST_MESSAGES, MOST_PROMPTS, type Activity } from "../../../reports/activity.ts";
 import { filesOf } from "../../../reports/files.ts";
 import { usageError } from "../../command.ts";
 import { table } from "../../render/table.ts";
@@ -42,8 +42,8 @@ export function playback(sitting: Sitting, argument: string): string[] {
 }
 
 /** Who said what, oldest first. */
-export function latestMessages({ activity }: Sitting, count: number): [string, string][] {
-  return activity.latest.slice(-count).map(({ role, speaker, text }) => {
+export function latestMessages({ transcript }: Sitting, count: number): [string, string][] {
+  return latestOf(transcript, count).map(({ role, speaker, text }) => {
     const name = { user: "you", assistant: speaker ?? "assistant", tool: "tool" }[role];
     return [oneLine(name, LONGEST_SPEAKER), text];
   });

@@ -1,5 +1,6 @@
 import manifest from "../../../../package.json" with { type: "json" };
 import { compareText, oneLine, printable } from "../../../base/text.ts";
+import { lastAnswerOf } from "../../../reports/activity.ts";
 import { filesOf } from "../../../reports/files.ts";
 import { totalOf } from "../../../reports/spending.ts";
 import { workingTreeAt } from "../../../reports/working-tree.ts";
@@ -99,9 +100,10 @@ function accountAt(provider: string): string {
   return process.env[variable]?.trim() ? `the key in ${variable}` : `${variable} is not set`;
 }
 
-function connectionOf({ conversation, activity: { lastAnswer } }: Sitting): string {
+function connectionOf({ conversation, transcript }: Sitting): string {
   const { provider } = conversation.config;
   if (provider === "demo") return "offline; the demo needs none";
+  const lastAnswer = lastAnswerOf(transcript);
   if (lastAnswer?.provider !== provider) return "not checked; no answer yet";
   return `not checked; last answered ${ago(lastAnswer.at)}`;
 }

@@ -1,4 +1,4 @@
-import { activityOf, type Activity } from "../../../reports/activity.ts";
+import { Tally, type Activity } from "../../../reports/activity.ts";
 import { contextUseOf, type ContextUse } from "../../../reports/context.ts";
 import { delegatedCharges } from "../../../reports/delegated.ts";
 import type { Charge } from "../../../reports/spending.ts";
@@ -7,6 +7,9 @@ import type { Conversation } from "../../conversation.ts";
 import type { Output } from "../../output.ts";
 import { subagentOptions } from "../../subagents.ts";
 import type { PromptContext } from "../command.ts";
+
+/** For each session that is driven, so that only its first report reads all of it. */
+const tallies = new WeakMap<object, Tally>();
 
 /** The conversation at the moment of one report. Before the first prompt it has no session. */
 export class Sitting {
@@ -28,7 +31,10 @@ export class Sitting {
   }
 
   get activity(): Activity {
-    return (this.#activity ??= activityOf(this.transcript));
+    const subject = this.conversation.session ?? this;
+    const tally = tallies.get(subject) ?? new Tally();
+    tallies.set(subject, tally);
+    return (this.#activity ??= tally.update(this.transcript));
   }
 
   delegatedCharges(): Promise<Charge[]> {
