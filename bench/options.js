@@ -25,7 +25,8 @@ export function parseOptions(args, knownRows, knownParts) {
   });
   const chosen = (option, known) => {
     const names = values[option].split(",");
-    if (names.every((name) => known.includes(name))) return known.filter((one) => names.includes(one));
+    if (names.every((name) => known.includes(name)))
+      return known.filter((one) => names.includes(one));
     throw new Error(`--${option} takes some of ${known.join(",")}, not "${values[option]}".`);
   };
   const scale = Number(values.scale);

@@ -41,6 +41,7 @@ async function timeUntil(cue, args, { folder, project }) {
     }
   });
   const [status] = await once(child, "close");
-  if (status !== 0 || ms === undefined) throw new Error(`node ${args.join(" ")} ended with ${status}: ${seen}`);
+  if (status !== 0 || ms === undefined)
+    throw new Error(`node ${args.join(" ")} ended with ${status}: ${seen}`);
   return { ms };
 }

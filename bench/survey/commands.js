@@ -64,7 +64,7 @@ async function notes(run, each, { names }) {
   await each("memory show NOTE", "memory edit NOTE Note ROUND again", "memory blame NOTE");
   await each("memory pin NOTE", "memory unpin NOTE", "memory history --note NOTE");
   await each("memory history --session LONG", "memory forget NOTE");
-  names.REVISION = (await run("memory history --json")).items[0].revision;
+  names.REVISION = (await run("memory history --json"))[0].revision;
   await each("memory diff REVISION", "memory revert REVISION", "memory export");
   names.NOTES = join(names.FILES, `notes-${names.ROUND}`);
   mkdirSync(names.NOTES);
@@ -77,7 +77,7 @@ async function dreams(run, each, { names }) {
   const prompt = "Always run check ROUND. Never use host ROUND.";
   names.NEW = (await run(`run ${prompt} --no-dream --json`, { work: "run --json" })).session;
   await run("-r NEW dream");
-  [names.ONE, names.OTHER] = (await run("memory candidates --json")).items.map(({ id }) => id);
+  [names.ONE, names.OTHER] = (await run("memory candidates --json")).map(({ id }) => id);
   await each("memory approve ONE", "memory reject OTHER", "undo-dream");
   await each("memory retract --session NEW", "dream");
 }

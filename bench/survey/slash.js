@@ -25,7 +25,7 @@ const LINES = [
   ...["/backfill-sessions FILES/slash-ROUND.jsonl --dry-run"],
 ];
 const [CTRL_C, CTRL_D, CTRL_U] = ["\u0003", "\u0004", "\u0015"];
-const PATIENCE_MS = 10_000;
+const PATIENCE_MS = 300_000;
 
 export async function slashCommands(site, timings, rounds) {
   const args = [COMMAND, "--provider", "demo", "--no-dream"];
