@@ -58,16 +58,11 @@ const FILE_TOOLS = new Map<string, FileAction>([
   ["edit", "edited"],
 ]);
 
-/** Without a transcript, it is that of a session that has yet to start. */
-export function activityOf(transcript: Transcript | undefined): Activity {
-  return new Tally().update(transcript);
-}
-
 /** Follows one session as it grows, and reads each event once, unless a rewind changes what counts. */
 export class Tally {
   #counts = noCounts();
 
-  /** The result holds until the next update. */
+  /** The result holds until the next update. A session that has yet to start has no transcript. */
   update(transcript: Transcript | undefined): Activity {
     if (!transcript) return noCounts().activity;
     const { state } = transcript;

@@ -53,6 +53,15 @@ test.each([1, 2])(
     }
     const { all, removed } = await answersOf(clients[0]);
     expect([...idsOf(all), ...idsOf(removed)].sort()).toEqual(ids.sort());
+
+    const origins = new Map(
+      [...all.items, ...removed.items].map(({ id, forked_from }) => [id, forked_from?.session]),
+    );
+    const rootOf = (id) => (origins.get(id) ? rootOf(origins.get(id)) : id);
+    for (const id of ids) {
+      const family = (await clients[0].sessions.graph(id)).sessions.map((one) => one.id);
+      expect(family.sort()).toEqual(ids.filter((other) => rootOf(other) === rootOf(id)));
+    }
   },
 );
 

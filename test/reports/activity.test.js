@@ -1,10 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { activityOf } from "../../src/reports/activity.ts";
+import { Tally } from "../../src/reports/activity.ts";
 import { filesOf } from "../../src/reports/files.ts";
 import { costOf, Ledger, totalOf } from "../../src/reports/spending.ts";
 import { call, newWorld, result, returned, said, text } from "../support/library.js";
 
+const activityOf = (transcript) => new Tally().update(transcript);
 const tokens = (input_tokens, output_tokens, more) => ({ input_tokens, output_tokens, ...more });
 const answer = (model, usage) => said([text("Done.")], { model, usage });
 const charge = (model, usage) => ({ model, usage, requests: 1 });
@@ -63,6 +64,27 @@ test("rewound and inherited turns stay paid for, and rewound ones leave the conv
   expect(totalOf(charges.filter(({ isInherited }) => isInherited)).input_tokens).toBe(100);
   expect(totalOf(charges.filter(({ isRewound }) => isRewound)).input_tokens).toBe(20);
   expect([turns, prompts.map((prompt) => prompt.text)]).toEqual([2, ["one", "three"]]);
+});
+
+test("a tally that follows a session agrees with a new one at every step", async () => {
+  const reverie = newWorld().open();
+  const session = await reverie.sessions.create();
+  const tally = new Tally();
+  let turn;
+  for (const step of [
+    () => session.record("one", [answer("big", tokens(100, 1))]),
+    async () => (turn = await session.submit("two")),
+    () => turn.complete(answer("small", tokens(20, 2))),
+    () => reverie.rewind(session, { only: "conversation" }),
+    () => reverie.redo(session),
+    () => session.record("three", [answer("big", tokens(3, 3))]),
+  ]) {
+    await step();
+    expect(tally.update(session.read())).toEqual(activityOf(session.read()));
+  }
+  const { messages, latest, lastAnswer } = tally.update(session.read());
+  expect([messages.user, lastAnswer.usage.input_tokens]).toEqual([3, 3]);
+  expect(latest.map((one) => one.text).join(" ")).toBe("one Done. two Done. three Done.");
 });
 
 test("a file is listed once however it was spelt, and odd input is passed over", async () => {
