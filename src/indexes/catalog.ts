@@ -2,7 +2,17 @@ import { join } from "node:path";
 import { compareText } from "../base/text.ts";
 import type { Listing, SessionIndex } from "../sessions/summary.ts";
 import type { Store } from "../store/store.ts";
-import { childPrefix, forkPrefix, fromRow, namePrefix, SESSIONS, type SessionRow, recentPrefix, type ListingRow, type Status } from "./catalog-rows.ts";
+import {
+  childPrefix,
+  forkPrefix,
+  fromRow,
+  namePrefix,
+  SESSIONS,
+  type SessionRow,
+  recentPrefix,
+  type ListingRow,
+  type Status,
+} from "./catalog-rows.ts";
 import { updateCatalog } from "./catalog-update.ts";
 import { IndexDamage, withTable, type Table } from "./database.ts";
 
@@ -46,15 +56,18 @@ export class Catalog implements SessionIndex {
   relatives(id: string): Promise<Listing[]> {
     return this.#ask(async (table) => {
       const found = new Map<string, Listing>();
-      for (let next: string | undefined = id; next && !found.has(next); ) {
-        const [row]: (SessionRow | undefined)[] = await table.getMany<SessionRow>([SESSIONS + next]);
+      for (let next: string | undefined = id; next && !found.has(next);) {
+        const [row]: (SessionRow | undefined)[] = await table.getMany<SessionRow>([
+          SESSIONS + next,
+        ]);
         const [listing] = await listingsAt(table, row?.recent.slice(0, 1) ?? []);
         if (listing) found.set(next, listing);
         next = listing?.summary.forked_from?.session;
       }
       // A map visits what is added while it is walked, and nothing twice.
       for (const origin of found.keys()) {
-        for (const fork of await linked(table, forkPrefix(origin))) found.set(fork.summary.id, fork);
+        for (const fork of await linked(table, forkPrefix(origin)))
+          found.set(fork.summary.id, fork);
       }
       return [...found.values()];
     });

@@ -19,25 +19,29 @@ interface Engine {
 
 /** Inflates many small streams. Setting zlib up for each would take longer than inflating it. */
 export class Inflater {
-  #engine = usableEngine();
+  #engine: Engine | undefined;
 
   /** Throws unless `input` has a whole stream at `start` that gives exactly `size` bytes. */
   inflate(input: Buffer, start: number, size: number): Inflated {
-    const engine = this.#engine;
+    return this.attempt(input, start, size) ?? inflatePlainly(input.subarray(start), size);
+  }
+
+  /** As {@link inflate}, but gives nothing if this way fails. The plain way says what is wrong. */
+  attempt(input: Buffer, start: number, size: number): Inflated | undefined {
+    const engine = (this.#engine ??= usableEngine());
+    if (!engine) return undefined;
     // The spare byte shows a stream that is longer than it says.
-    const output = engine && Buffer.allocUnsafe(size + 1);
-    if (engine && output) {
-      const length = input.length - start;
-      engine._handle.writeSync(constants.Z_FINISH, input, start, length, output, 0, size + 1);
-      if (!engine.errored && engine._writeState[0] === 1) {
-        const consumed = length - (engine._writeState[1] ?? 0);
-        engine.reset();
-        return { data: output.subarray(0, size), consumed };
-      }
-      // An engine is of no use after an error. The plain way says what is wrong.
+    const output = Buffer.allocUnsafe(size + 1);
+    const length = input.length - start;
+    engine._handle.writeSync(constants.Z_FINISH, input, start, length, output, 0, size + 1);
+    if (engine.errored || engine._writeState[0] !== 1) {
+      // An engine is of no use after an error.
       this.close();
+      return undefined;
     }
-    return inflatePlainly(input.subarray(start), size);
+    const consumed = length - (engine._writeState[1] ?? 0);
+    engine.reset();
+    return { data: output.subarray(0, size), consumed };
   }
 
   close(): void {

@@ -44,6 +44,7 @@ export class PackIndex {
   readonly #fanOut: Buffer;
   readonly #count: number;
   readonly #buckets = new Map<number, Buffer>();
+  readonly #offsets = new Map<number, Buffer>();
 
   constructor(file: DiskFile) {
     const start = file.read(0, IDS_START);
@@ -79,23 +80,32 @@ export class PackIndex {
     }
     for (let row = low; row < rows && bucket.readUInt32BE(row * OID_BYTES) === leading; row++) {
       if (id.compare(bucket, row * OID_BYTES, (row + 1) * OID_BYTES) !== 0) continue;
-      return this.#widen(this.#file.read(this.#offsetsStart + (first + row) * 4, 4).readUInt32BE());
+      const offsets =
+        this.#offsets.get(byte) ?? this.#file.read(this.#offsetsStart + first * 4, rows * 4);
+      this.#offsets.set(byte, offsets);
+      return this.#widen(offsets.readUInt32BE(row * 4));
     }
     return undefined;
   }
 
   /** Every entry, in the order of the pack. Checks the whole index against its checksum. */
   entries(): IndexEntry[] {
-    const index = this.#file.read(0, this.#file.stat().size);
-    const checksum = createHash("sha1").update(index.subarray(0, -OID_BYTES)).digest();
-    if (!checksum.equals(index.subarray(-OID_BYTES))) {
-      throw new RangeError("the pack index fails its checksum");
-    }
+    const index = this.verified();
     return Array.from({ length: this.#count }, (_, row) => ({
       oid: oidAt(index, IDS_START + row * OID_BYTES),
       crc: index.readUInt32BE(IDS_START + this.#count * OID_BYTES + row * 4),
       offset: this.#widen(index.readUInt32BE(this.#offsetsStart + row * 4)),
     })).sort((a, b) => a.offset - b.offset);
+  }
+
+  /** The whole file, if it matches its checksum. */
+  verified(): Buffer {
+    const index = this.#file.read(0, this.#file.stat().size);
+    const checksum = createHash("sha1").update(index.subarray(0, -OID_BYTES)).digest();
+    if (!checksum.equals(index.subarray(-OID_BYTES))) {
+      throw new RangeError("the pack index fails its checksum");
+    }
+    return index;
   }
 
   get #offsetsStart(): number {

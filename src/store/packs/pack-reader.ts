@@ -3,6 +3,7 @@ import type { Disk, DiskFile } from "../disk/disk.ts";
 import { applyDelta } from "../objects/delta.ts";
 import { OID_BYTES, type GitObject, type Oid } from "../objects/object.ts";
 import { decodeHeader, LONGEST_HEADER, type EntryHeader } from "./entry.ts";
+import { Inflater } from "./inflater.ts";
 import { PackIndex, type IndexEntry } from "./pack-index.ts";
 
 /** An object as a pack holds it, so that it can move to another pack without being inflated. */
@@ -16,7 +17,10 @@ const GUESS_FROM_BYTES = 32 << 10;
 /** Git itself never builds a longer chain, so a longer one is a cycle. */
 const LONGEST_CHAIN = 4095;
 const WINDOW_BYTES = 256 << 10;
+const NEARBY_BYTES = 16 << 10;
 const BASE_CACHE_BYTES = 1 << 20;
+
+const inflater = new Inflater();
 
 /** Random access to one pack. Malformed bytes throw; the caller says what that means. */
 export class PackReader {
@@ -28,6 +32,7 @@ export class PackReader {
   readonly #pack: DiskFile;
   readonly #bases = new Map<number, GitObject>();
   #cachedBytes = 0;
+  #last: { start: number; bytes: Buffer } = { start: -Infinity, bytes: Buffer.alloc(0) };
 
   constructor(disk: Disk, path: string) {
     const open = (ending: string) => {
@@ -67,6 +72,19 @@ export class PackReader {
     return object;
   }
 
+  /** The type of each of `entries`, which must be all, from headers alone. */
+  typesOf(entries: readonly IndexEntry[]): (GitObject["type"] | undefined)[] {
+    const types = new Map<number, GitObject["type"]>();
+    return entries.map(({ offset }) => {
+      const { header } = decodeHeader(this.#bytesAt(offset, LONGEST_HEADER));
+      // A base that is named by its id may come later.
+      const type =
+        header.kind === "whole" ? header.type : types.get(this.#baseOffset(header, offset));
+      if (type) types.set(offset, type);
+      return type;
+    });
+  }
+
   /** Of `entries`, which must be all, those `wanted`, still deflated. Each is checked by its CRC. */
   *packedObjects(
     entries: readonly IndexEntry[],
@@ -99,12 +117,11 @@ export class PackReader {
   }
 
   #inflateEntry(offset: number): { header: EntryHeader; data: Buffer } {
-    let bytes = this.#pack.read(offset, FIRST_READ);
-    const { header, length } = decodeHeader(bytes);
+    const { header, length } = decodeHeader(this.#bytesAt(offset, FIRST_READ));
+    const deflated = (wanted: number) =>
+      this.#bytesAt(offset, Math.ceil(LONGEST_HEADER + wanted)).subarray(length);
     const inflate = (wanted: number) => {
-      const needed = Math.min(Math.ceil(LONGEST_HEADER + wanted), this.size - offset);
-      if (needed > bytes.length) bytes = this.#pack.read(offset, needed);
-      return inflateSync(bytes.subarray(length), {
+      return inflateSync(deflated(wanted), {
         chunkSize: Math.max(constants.Z_MIN_CHUNK, Math.min(header.size + 1, 1 << 24)),
         maxOutputLength: header.size + 1,
         // An error for too little input would keep its buffers until the event loop next turns.
@@ -114,10 +131,26 @@ export class PackReader {
     // A pack does not record deflated lengths. Large text nearly always takes under a third of its
     // size, and nothing takes more than deflate's worst case.
     const worstCase = header.size * 1.15 + 32;
-    let data = inflate(header.size < GUESS_FROM_BYTES ? worstCase : header.size / 3);
+    let data =
+      header.size < GUESS_FROM_BYTES
+        ? (inflater.attempt(deflated(worstCase), 0, header.size)?.data ?? inflate(worstCase))
+        : inflate(header.size / 3);
     if (data.length < header.size) data = inflate(worstCase);
     if (data.length !== header.size) throw new RangeError("an entry is not of its stated size");
     return { header, data };
+  }
+
+  /** Up to `wanted` bytes. Reads that fall close together share one call of the system. */
+  #bytesAt(offset: number, wanted: number): Buffer {
+    const end = Math.min(offset + wanted, this.size);
+    if (wanted > NEARBY_BYTES) return this.#pack.read(offset, Math.max(end - offset, 0));
+    let { start, bytes } = this.#last;
+    if (offset < start || end > start + bytes.length) {
+      const isOnward = offset > start && offset < start + bytes.length + NEARBY_BYTES;
+      [start, bytes] = [offset, this.#pack.read(offset, isOnward ? NEARBY_BYTES : wanted)];
+      this.#last = { start, bytes };
+    }
+    return bytes.subarray(offset - start, Math.max(end - start, 0));
   }
 
   #baseOffset(header: Exclude<EntryHeader, { kind: "whole" }>, offset: number): number {

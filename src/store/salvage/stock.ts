@@ -25,7 +25,7 @@ export interface PackVerdict {
 export interface StockOptions {
   /** Has isomorphic-git read every object, rather than a sample of each pack. */
   full?: boolean | undefined;
-  /** Has it read none. */
+  /** Has it read none, and takes the objects of a pack that matches its checksum on trust. */
   isBrief?: boolean | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: { done: number; total: number }) => void) | undefined;
@@ -84,11 +84,12 @@ export class Stock {
     if (entries && !fault) {
       const pack = new PackReader(disk, path);
       try {
+        const types = this.#options.isBrief ? orFault(() => pack.typesOf(entries)).value : [];
         for (const [row, { oid, offset }] of entries.entries()) {
           if (row % OBJECTS_PER_BREATH === 0) await breathe();
           this.#options.signal?.throwIfAborted();
-          const { value } = orFault(() => pack.readAt(offset));
-          if (value && hashObject(value) === oid) objects.set(oid, value.type);
+          const type = types?.[row] ?? verifiedType(pack, oid, offset);
+          if (type) objects.set(oid, type);
           else fault ??= `object ${oid} does not match its id`;
         }
       } finally {
@@ -125,4 +126,9 @@ export class Stock {
       }
     }
   }
+}
+
+function verifiedType(pack: PackReader, oid: Oid, offset: number): ObjectType | undefined {
+  const { value } = orFault(() => pack.readAt(offset));
+  return value && hashObject(value) === oid ? value.type : undefined;
 }

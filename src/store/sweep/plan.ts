@@ -34,7 +34,7 @@ export function* sizesIn(pack: PackReader): Generator<[oid: Oid, bytes: number]>
 
 export function hasSoundIndex(pack: PackReader): boolean {
   try {
-    pack.index.entries();
+    pack.index.verified();
     return true;
   } catch (error) {
     if (!isMalformed(error)) throw error;
