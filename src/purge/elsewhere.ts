@@ -9,7 +9,7 @@ import { addTombstones, lacking, type Reach } from "./meta.ts";
 import { Operation, type Run, type Watch } from "./operation.ts";
 import { carryOut, ordersOf } from "./plan.ts";
 import { changesNothing, previewOf, type PurgePreview } from "./preview.ts";
-import type { Tips } from "./refs.ts";
+import { rememberStatesOf, type Tips } from "./refs.ts";
 
 export { mergeMeta, sharedMeta } from "./meta.ts";
 export { changesNothing, describePreview, type PurgePreview } from "./preview.ts";
@@ -106,6 +106,7 @@ export async function cleanArrival(
       return oid;
     },
   };
+  rememberStatesOf(noting);
   const isClean = (oid: Oid) => !arrived(oid) && !written.has(oid);
   for (const order of ordersOf(tombstones))
     cleaned = (await carryOut({ writer: noting, isClean, pause }, cleaned, order)).tips;

@@ -34,11 +34,26 @@ export function sessionOfRef(ref: string): string | undefined {
   return /\/(ses_\w+)$/.exec(ref)?.[1];
 }
 
+const knownStates = new WeakMap<ObjectReader, Map<Oid, SessionState>>();
+
+/** For a short-lived reader that goes through many purges, each of which asks about every session. */
+export function rememberStatesOf(reader: ObjectReader): void {
+  knownStates.set(reader, new Map());
+}
+
+/** Do not change the result. */
+function stateAt(reader: ObjectReader, commit: Oid): SessionState {
+  const known = knownStates.get(reader);
+  const state = known?.get(commit) ?? readTip(reader, commit).state;
+  known?.set(commit, state);
+  return state;
+}
+
 export function statesOf(reader: ObjectReader, tips: Tips): Map<string, SessionState> {
   const states = new Map<string, SessionState>();
   for (const [ref, tip] of tips)
     if (ref.startsWith(SESSION_REFS))
-      states.set(ref.slice(SESSION_REFS.length), readTip(reader, tip).state);
+      states.set(ref.slice(SESSION_REFS.length), stateAt(reader, tip));
   return states;
 }
 
@@ -46,7 +61,7 @@ export function statesOf(reader: ObjectReader, tips: Tips): Map<string, SessionS
 export function projectOfRef(reader: ObjectReader, tips: Tips, ref: string): string | null {
   const session = sessionOfRef(ref);
   const tip = tips.get(session ? SESSION_REFS + session : ref);
-  if (session) return tip ? readTip(reader, tip).state.project : null;
+  if (session) return tip ? stateAt(reader, tip).project : null;
   if (tip && ref.startsWith("refs/heads/dreams/")) {
     const { Project = null, Scope } = readCommit(reader, tip).trailers;
     return Scope === "user" ? null : Project;
