@@ -15,22 +15,33 @@ export interface Place {
   bytes: number;
 }
 
-export async function usualPlaces(): Promise<Place[]> {
+type Spot = [tool: string, pattern: string, candidates?: string[]];
+
+export function usualPlaces(): Promise<Place[]> {
+  return Promise.all(spots().map((spot) => survey(...spot)));
+}
+
+/** Every path that a place could have, found without a walk. Most do not exist. */
+export function usualPaths(): string[] {
+  return spots().flatMap(([, pattern, candidates = [pattern]]) => candidates);
+}
+
+function spots(): Spot[] {
   const home = homedir();
   const root = (variable: string, usual: string) =>
     fromHome(process.env[variable] || join(home, usual));
   const codex = root("CODEX_HOME", ".codex");
   const gemini = join(root("GEMINI_CLI_HOME", ""), ".gemini", "tmp");
   const chats = namesIn(gemini).map((project) => join(gemini, project, "chats"));
-  return Promise.all([
-    survey("Claude Code", join(root("CLAUDE_CONFIG_DIR", ".claude"), "projects")),
-    survey("Codex", join(codex, "sessions")),
-    survey("Codex", join(codex, "archived_sessions")),
-    survey("Gemini CLI", join(gemini, "*", "chats"), chats),
-    survey("pi", join(root("PI_CODING_AGENT_DIR", ".pi/agent"), "sessions")),
-    survey("opencode", join(root("XDG_DATA_HOME", ".local/share"), "opencode", "opencode.db")),
-    survey("Koder", join(home, ".koder", "koder.db")),
-  ]);
+  return [
+    ["Claude Code", join(root("CLAUDE_CONFIG_DIR", ".claude"), "projects")],
+    ["Codex", join(codex, "sessions")],
+    ["Codex", join(codex, "archived_sessions")],
+    ["Gemini CLI", join(gemini, "*", "chats"), chats],
+    ["pi", join(root("PI_CODING_AGENT_DIR", ".pi/agent"), "sessions")],
+    ["opencode", join(root("XDG_DATA_HOME", ".local/share"), "opencode", "opencode.db")],
+    ["Koder", join(home, ".koder", "koder.db")],
+  ];
 }
 
 /** `path` with the `~` that no shell has expanded, and otherwise as seen from `folder`. */

@@ -9,7 +9,7 @@ import { usageError } from "../command.ts";
 import { asReverieError } from "../exit.ts";
 import { homeFolder } from "../home.ts";
 import type { Invocation } from "../invocation.ts";
-import { usualPlaces, withTilde } from "./places.ts";
+import { usualPaths, usualPlaces, withTilde } from "./places.ts";
 import { progressLine, withStatusLine } from "./progress.ts";
 import { describe } from "./summary.ts";
 
@@ -32,11 +32,12 @@ export async function watchImports(cli: Invocation, named: readonly string[]): P
     let last = { state: "", at: 0 };
     while (!signal.aborted) {
       const at = performance.now();
-      const paths = given.length > 0 ? given : (await usualPlaces()).flatMap((one) => one.paths);
-      const state = await stateOf(paths);
+      const state = await stateOf(given.length > 0 ? given : usualPaths());
       const pause = Math.max((performance.now() - at) * REST_FACTOR, SHORTEST_PAUSE_MS);
       try {
         if (state !== last.state || at - last.at >= AT_LEAST_EVERY_MS) {
+          const paths =
+            given.length > 0 ? given : (await usualPlaces()).flatMap((one) => one.paths);
           const report = await withStatusLine(out, (show) =>
             reverie.import(paths, { signal, onProgress: (now) => show(progressLine(now)) }),
           );
