@@ -1,6 +1,6 @@
 /** How sessions and turns are named, and where their refs are. */
 
-import { hash, randomBytes } from "node:crypto";
+import { hash, randomInt } from "node:crypto";
 import { base32, ulid } from "../base/ids.ts";
 
 export const SESSION_REFS = "refs/heads/sessions/";
@@ -23,8 +23,13 @@ export function isSessionId(text: string): boolean {
 }
 
 /** A turn id that says at which seq its turn starts, so that finding it needs no index. */
-export function turnIdAt(seq: number, entropy: Uint8Array = randomBytes(8)): string {
+export function turnIdAt(seq: number, entropy: Uint8Array = eightRandomBytes()): string {
   return `turn_${seq}_${base32(entropy.subarray(0, 8))}`;
+}
+
+/** `randomInt` draws on a cache, and so costs a small part of what `randomBytes` does. */
+function eightRandomBytes(): Uint8Array {
+  return new Uint8Array(8).map(() => randomInt(256));
 }
 
 export function seqInTurnId(turnId: string): number | undefined {

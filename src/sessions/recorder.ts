@@ -67,7 +67,7 @@ export class Recorder {
   async append(bodies: Bodies, dispatched: boolean): Promise<Entry[]> {
     const now = this.#store.now();
     const turn = this.#turn;
-    const { added, ...work } = await this.#store.transact((draft) => {
+    const { added, link, facts, bytes } = await this.#store.transact((draft) => {
       const added = this.#stamp(draft, bodies, now);
       const bytes = (turn?.bytes ?? 0) + bytesOf(added);
       if (bytes > LARGEST_TURN_BYTES) {
@@ -88,7 +88,7 @@ export class Recorder {
     });
     const entries = turn?.entries ?? [];
     for (const entry of added) entries.push(entry);
-    this.#turn = { ...work, entries, nextSeq: this.nextSeq + added.length };
+    this.#turn = { link, facts, bytes, entries, nextSeq: this.nextSeq + added.length };
     return added;
   }
 
