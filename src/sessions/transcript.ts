@@ -49,6 +49,12 @@ export interface SettledTurn {
   events: SessionEvent[];
 }
 
+interface EventOptions {
+  after?: number;
+  /** @internal `false` keeps a long read to one thread, which is slower and saves about 20 MB. */
+  readAhead?: boolean;
+}
+
 /** A session as it was at one moment. Reading needs no ownership, and later writes do not show. */
 export class Transcript {
   /** The session's state, with any turn in progress counted in. */
@@ -85,13 +91,14 @@ export class Transcript {
   }
 
   /** The events after seq `after`, rewound ones too, oldest first, read as they are asked for. */
-  *events({ after = 0 }: { after?: number } = {}): Generator<SessionEvent> {
+  *events({ after = 0, readAhead = true }: EventOptions = {}): Generator<SessionEvent> {
     const nodes = new Map<number, Oid>();
     for (const { seq, oid, isTurn } of nodesOf(this.#reader, this.tip.commit)) {
       if (seq <= after) break;
       if (isTurn) nodes.set(seq, oid);
     }
-    for (const event of this.logged(after + 1)) yield withNode(event, nodes.get(event.seq));
+    for (const event of this.logged(after + 1, readAhead))
+      yield event.type === "turn_settled" ? withNode(event, nodes.get(event.seq)) : event;
   }
 
   /** What a model would be shown now. It reads only the live context, however long the log is. */
@@ -129,8 +136,9 @@ export class Transcript {
   }
 
   /** @internal The events from `seq` on, as they are stored. */
-  *logged(seq: number): Generator<LoggedEvent> {
-    for (const event of chunksOf(this.#reader, this.tip).from(seq)) {
+  *logged(seq: number, readAhead = true): Generator<LoggedEvent> {
+    const reader = readAhead ? this.#reader : { read: (oid: Oid) => this.#reader.read(oid) };
+    for (const event of chunksOf(reader, this.tip).from(seq)) {
       yield withPayloads(this.#reader, event);
     }
     for (const event of this.pending?.events ?? []) if (event.seq >= seq) yield event;

@@ -99,6 +99,10 @@ export class Store implements RefReader {
     return this.#reading(() => this.#view.read(oid));
   }
 
+  expect(oids: readonly Oid[]): void {
+    this.#reading(() => this.#view.objectFiles.expect(oids));
+  }
+
   /** Whether the object is still there. It is not read. */
   has(oid: Oid): boolean {
     return this.#reading(() => this.#view.has(oid));

@@ -21,7 +21,7 @@ export async function exportText(
       hint: `Use ${EXPORT_FORMATS.join(" or ")}.`,
     });
   }
-  const events = transcript.events();
+  const events = transcript.events({ readAhead: false });
   if (format === "jsonl") return inPieces(jsonLines(session, events), "\n");
   const { markdownBlocks } = await import("./markdown.ts");
   return inPieces(markdownBlocks(session, publicEvents(events)), "\n\n");

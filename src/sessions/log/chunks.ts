@@ -7,11 +7,15 @@ import {
 } from "../../store/objects/object.ts";
 import { readTree } from "../../store/objects/tree.ts";
 import type { LoggedEvent } from "../events.ts";
-import { parseEvent, parseLines } from "./entries.ts";
+import { parseEvent } from "./entries.ts";
 
 /** Large enough to deflate nearly as well as one file, small enough to rewrite for each turn. */
 const CHUNK_BYTES = 128 << 10;
 const FAN_OUT = 32;
+/** Chunks are announced to the reader this many at a time, and at least as many ahead. */
+const BATCH = 8;
+/** Reading this many takes about as long as starting a thread. */
+const WORTH_READING_AHEAD = 96;
 
 /** Whether a chunk's events are wanted. One that is refused by its id alone is never read. */
 export type ChunkFilter = (oid: Oid, read: () => Buffer) => boolean;
@@ -33,7 +37,11 @@ export class Chunks {
 
   /** The events from `seq` on, oldest first. */
   *from(seq: number, filter?: ChunkFilter): Generator<LoggedEvent> {
-    for (let index = this.#indexOf(seq); index < this.#count; index++) {
+    const first = this.#indexOf(seq);
+    const isLong = !filter && this.#count - first >= WORTH_READING_AHEAD;
+    for (let index = first; index < this.#count; index++) {
+      // One who reads only a page never gets as far as the first batch.
+      if (isLong && (index - first) % BATCH === BATCH - 1) this.#announce(index + BATCH);
       if (this.#passes(index, filter)) yield* eventsFrom(this.#read(index), seq);
     }
   }
@@ -42,15 +50,13 @@ export class Chunks {
   *before(seq: number, filter?: ChunkFilter): Generator<LoggedEvent> {
     for (let index = Math.min(this.#indexOf(seq), this.#count - 1); index >= 0; index--) {
       if (!this.#passes(index, filter)) continue;
-      yield* parseLines(this.#read(index))
-        .filter((event) => event.seq < seq)
-        .reverse();
+      for (const event of eventsBackwards(this.#read(index))) if (event.seq < seq) yield event;
     }
   }
 
   *newestFirst(): Generator<LoggedEvent> {
     for (let index = this.#count - 1; index >= 0; index--) {
-      yield* parseLines(this.#read(index)).reverse();
+      yield* eventsBackwards(this.#read(index));
     }
   }
 
@@ -104,6 +110,15 @@ export class Chunks {
     return Math.max(0, low);
   }
 
+  #announce(start: number): void {
+    const length = Math.min(BATCH, this.#count - start);
+    try {
+      this.#reader.expect?.(Array.from({ length }, (_, offset) => this.#oid(start + offset)));
+    } catch {
+      // The read that gets there reports the fault, after the events that come before it.
+    }
+  }
+
   #passes(index: number, filter: ChunkFilter | undefined): boolean {
     return !filter || filter(this.#oid(index), () => this.#read(index));
   }
@@ -153,6 +168,15 @@ function* eventsFrom(chunk: Buffer, seq: number): Generator<LoggedEvent> {
     const { end, event } = lineAt(start);
     yield event;
     start = end;
+  }
+}
+
+/** Newest first, each parsed only as it is taken. */
+function* eventsBackwards(chunk: Buffer): Generator<LoggedEvent> {
+  for (let end = chunk.length; end > 0;) {
+    const start = end > 1 ? chunk.lastIndexOf(0x0a, end - 2) + 1 : 0;
+    yield parseEvent(chunk.toString("utf8", start, end));
+    end = start;
   }
 }
 

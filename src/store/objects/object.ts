@@ -16,6 +16,11 @@ export interface GitObject {
 export interface ObjectReader {
   /** Throws `DAMAGED` if the object is missing or does not match its id. */
   read(oid: Oid): GitObject;
+  /**
+   * A hint that these large objects, at most a few dozen, will soon be read in this order. It may
+   * start a thread. It can fail as a read can, and changes nothing of what a read gives.
+   */
+  expect?(oids: readonly Oid[]): void;
 }
 
 export interface ObjectWriter extends ObjectReader {

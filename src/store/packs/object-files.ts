@@ -7,6 +7,7 @@ import { damaged, hashObject, type GitObject, type Oid } from "../objects/object
 import { compress, type PackCandidate } from "./compress.ts";
 import { PackReader, type PackedObject } from "./pack-reader.ts";
 import { writePack, type PackJob } from "./pack-writer.ts";
+import { ReadAhead, type InflateJob } from "./read-ahead.ts";
 
 /** Objects of this total size make a pack below the limit of 256 MB even if none deflates. */
 const PACK_INPUT_BYTES = 200e6;
@@ -23,6 +24,7 @@ export class ObjectFiles {
   #unreadable: string[] = [];
   /** Every path that is looked up passes through the same few commits and trees. */
   readonly #recent = new Map<Oid, GitObject>();
+  #ahead: ReadAhead | undefined;
 
   constructor(disk: Disk, folder: string) {
     this.#disk = disk;
@@ -32,12 +34,33 @@ export class ObjectFiles {
 
   /** Reads and verifies an object. A damaged copy is passed over if a sound one exists. */
   read(oid: Oid): GitObject {
-    const known = this.#recent.get(oid);
+    const known = this.#recent.get(oid) ?? this.#ahead?.take(oid);
     if (known) return known;
     const object = this.#readFromDisk(oid);
     if (this.#recent.size >= RECENT_OBJECTS) this.#recent.clear();
     if (object.data.length <= SMALL_OBJECT_BYTES) this.#recent.set(oid, object);
     return object;
+  }
+
+  /** See `ObjectReader.expect`. */
+  expect(oids: readonly Oid[]): void {
+    this.#ahead ??= ReadAhead.start(() => this.#stopReadingAhead());
+    this.#ahead?.expect(oids.flatMap((oid) => this.#jobFor(oid) ?? []));
+  }
+
+  #jobFor(oid: Oid): InflateJob | undefined {
+    const id = Buffer.from(oid, "hex");
+    for (const pack of this.#packs) {
+      const offset = pack.index.find(id);
+      const whole = offset === undefined ? undefined : pack.wholeAt(offset);
+      if (whole) return { oid, ...whole };
+    }
+    return undefined;
+  }
+
+  #stopReadingAhead(): void {
+    this.#ahead?.stop();
+    this.#ahead = undefined;
   }
 
   #readFromDisk(oid: Oid): GitObject {
@@ -75,6 +98,7 @@ export class ObjectFiles {
   /** Lets go of what a sweep may have dropped. */
   forgetDropped(): void {
     this.#recent.clear();
+    this.#stopReadingAhead();
     this.rescan();
   }
 
@@ -139,6 +163,7 @@ export class ObjectFiles {
   }
 
   close(): void {
+    this.#stopReadingAhead();
     for (const pack of this.#packs.splice(0)) pack.close();
   }
 

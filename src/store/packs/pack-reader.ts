@@ -5,6 +5,7 @@ import { OID_BYTES, type GitObject, type Oid } from "../objects/object.ts";
 import { decodeHeader, LONGEST_HEADER, type EntryHeader } from "./entry.ts";
 import { Inflater } from "./inflater.ts";
 import { PackIndex, type IndexEntry } from "./pack-index.ts";
+import type { InflateJob } from "./read-ahead.ts";
 
 /** An object as a pack holds it, so that it can move to another pack without being inflated. */
 export type PackedObject = { oid: Oid; size: number; deflated: Buffer } & (
@@ -19,6 +20,10 @@ const LONGEST_CHAIN = 4095;
 const WINDOW_BYTES = 256 << 10;
 const NEARBY_BYTES = 16 << 10;
 const BASE_CACHE_BYTES = 1 << 20;
+/** What is larger is not worth holding before it is asked for. */
+const LARGEST_READ_AHEAD = 512 << 10;
+/** A pack does not record deflated lengths. Large text nearly always takes under this share. */
+const LIKELY_DEFLATED = 1 / 3;
 
 const inflater = new Inflater();
 
@@ -85,6 +90,16 @@ export class PackReader {
     });
   }
 
+  /** The entry at `offset` if it is large and no delta, with as many bytes as it likely takes. */
+  wholeAt(offset: number): Omit<InflateJob, "oid"> | undefined {
+    const { header, length } = decodeHeader(this.#pack.read(offset, LONGEST_HEADER));
+    const { size } = header;
+    if (header.kind !== "whole" || size < GUESS_FROM_BYTES || size > LARGEST_READ_AHEAD)
+      return undefined;
+    const deflated = this.#pack.read(offset + length, Math.ceil(size * LIKELY_DEFLATED));
+    return { type: header.type, size, deflated };
+  }
+
   /** Of `entries`, which must be all, those `wanted`, still deflated. Each is checked by its CRC. */
   *packedObjects(
     entries: readonly IndexEntry[],
@@ -128,13 +143,12 @@ export class PackReader {
         finishFlush: constants.Z_SYNC_FLUSH,
       });
     };
-    // A pack does not record deflated lengths. Large text nearly always takes under a third of its
-    // size, and nothing takes more than deflate's worst case.
+    // Nothing takes more than deflate's worst case.
     const worstCase = header.size * 1.15 + 32;
     let data =
       header.size < GUESS_FROM_BYTES
         ? (inflater.attempt(deflated(worstCase), 0, header.size)?.data ?? inflate(worstCase))
-        : inflate(header.size / 3);
+        : inflate(header.size * LIKELY_DEFLATED);
     if (data.length < header.size) data = inflate(worstCase);
     if (data.length !== header.size) throw new RangeError("an entry is not of its stated size");
     return { header, data };
