@@ -1,6 +1,7 @@
 /** One thread's share of an import: files go in, and come out as results once they are durable. */
 
 import { hasCode } from "../base/errors.ts";
+import type { Gathered } from "../indexes/search/gatherer.ts";
 import { IMPORTERS, whyUnknown } from "./formats.ts";
 import type { Gauge } from "./gauge.ts";
 import type { Ending } from "./report.ts";
@@ -44,6 +45,8 @@ export interface FileResult {
 export interface JobResult {
   readonly files: FileResult[];
   readonly storedBytes: number;
+  /** The postings of the new sessions that have landed, if they were gathered. */
+  readonly gathered: Gathered[];
 }
 
 /** These are no file's fault, and the next would fare no better. */
@@ -57,6 +60,7 @@ export class FileImporter {
   /** Files that have been read, some of whose sessions may not have landed. */
   readonly #read: FileResult[] = [];
   readonly #finished: FileResult[] = [];
+  readonly #gathered: Gathered[] = [];
   #reportedBytes = 0;
 
   constructor(context: ImportContext, settings: Settings, gauge: Gauge) {
@@ -84,6 +88,7 @@ export class FileImporter {
     const result = {
       files: this.#finished.splice(0),
       storedBytes: storedBytes - this.#reportedBytes,
+      gathered: this.#gathered.splice(0),
     };
     this.#reportedBytes = storedBytes;
     return result;
@@ -150,6 +155,8 @@ export class FileImporter {
 
   async #land(): Promise<void> {
     await this.#batch.land();
+    const gathered = this.#batch.gatherer?.take();
+    if (gathered) this.#gathered.push(gathered);
     for (const result of this.#read.splice(0)) this.#finished.push(result);
   }
 }

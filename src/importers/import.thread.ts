@@ -3,6 +3,7 @@
 import { workerData } from "node:worker_threads";
 import { answerRequests } from "../base/threads.ts";
 import type { Warning } from "../base/warning.ts";
+import { Gatherer } from "../indexes/search/gatherer.ts";
 import { Projects } from "../projects/projects.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { livePendingRefs } from "../sessions/ownership.ts";
@@ -21,11 +22,11 @@ const store: Store = new Store({
   onWarning: (warning) => warnings.push(warning),
   passingRefs: () => livePendingRefs(store),
 });
-const context = { store, projects: new Projects(store, { userHome }), cwd };
+const context = { store, projects: new Projects(store, { userHome }), cwd, gatherer: new Gatherer() };
 const importer = new FileImporter(context, settings, new Gauge(gauge));
 
 answerRequests(async (job: Job | "close"): Promise<ThreadReply> => {
   if (job === "close") await store.close();
-  const result = job === "close" ? { files: [], storedBytes: 0 } : await importer.run(job);
+  const result = job === "close" ? { files: [], storedBytes: 0, gathered: [] } : await importer.run(job);
   return { ...result, warnings: warnings.splice(0) };
-});
+}, ({ gathered }) => gathered.flatMap(({ segments }) => segments.map(({ buckets }) => buckets.bytes.buffer)));

@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { SearchIndex } from "../indexes/search/search-index.ts";
 import { importMemory, memoryFolderOf } from "./claude-code/memory.ts";
 import { subagentFoldersOf } from "./claude-code/neighbours.ts";
 import { runPass, type Assignment } from "./crew.ts";
@@ -91,6 +92,8 @@ async function readFiles(
     }
   }, PROGRESS_EVERY_MS);
   const settings = { dryRun, ended, scratch: scratchPath() };
+  const index = new SearchIndex(context.store, context.indexFolder);
+  let indexing = Promise.resolve();
 
   try {
     for (let pass = 1, left = files; left.length > 0 && !gauge.isStopped; pass++) {
@@ -101,8 +104,11 @@ async function readFiles(
           else if (file.needsAnotherPass) again.add(file.path);
         }
         onResult(result);
+        // No write fails because of an index, whose next update does what is left undone here.
+        for (const gathered of result.gathered)
+          indexing = indexing.then(() => index.adopt(gathered)).catch(() => undefined);
       };
-      const run = () => runPass({ context, settings, gauge, onResult: hear }, left, pass === 1);
+      const run = () => runPass({ context, settings, gauge, onResult: hear }, left, pass === 1).finally(() => indexing);
       // A sweep would drop the packs that are written before their refs move.
       await (dryRun ? run() : context.store.withoutSweep(run));
       left = left.filter(({ path }) => again.has(path));

@@ -4,6 +4,7 @@
  */
 
 import { hasCode } from "../../base/errors.ts";
+import type { Gatherer } from "../../indexes/search/gatherer.ts";
 import { isRecordable } from "../../projects/folders.ts";
 import type { Projects } from "../../projects/projects.ts";
 import { tick } from "../../sessions/counter.ts";
@@ -24,6 +25,8 @@ export interface ImportContext {
   projects: Projects;
   /** Where relative paths start, and where a session that records no folder lands. */
   cwd: string;
+  /** Hears of the sessions that are new. */
+  gatherer?: Gatherer;
 }
 
 export type OnLanding = (unit: Unit, hasLanded: boolean) => void;
@@ -37,6 +40,7 @@ export class Batch {
   readonly store: Store;
   readonly bulk: BulkWriter;
   readonly purged: Purged;
+  readonly gatherer: Gatherer | undefined;
   /** Sessions that are known to have a driver. No import may move them. */
   driven = new Set<string>();
   /** How many more sessions are likely, which says how many handles to take at once. */
@@ -54,6 +58,7 @@ export class Batch {
     this.store = context.store;
     this.bulk = context.store.bulk();
     this.purged = new Purged(context.store);
+    this.gatherer = context.gatherer;
     this.#context = context;
     this.#ownership = new Ownership(context.store);
   }

@@ -1,3 +1,4 @@
+import type { Follower } from "../../indexes/search/gatherer.ts";
 import {
   promptOf,
   settlementAfter,
@@ -5,7 +6,7 @@ import {
   type Settlement,
 } from "../../sessions/events.ts";
 import { commitEntries, type Tip } from "../../sessions/log/branch.ts";
-import { admit, type Entry } from "../../sessions/log/entries.ts";
+import { admit, parseEvent, withPayloads, type Entry } from "../../sessions/log/entries.ts";
 import { commitPending } from "../../sessions/log/pending.ts";
 import { withProgress, type SessionState } from "../../sessions/state.ts";
 import type { Batch } from "./batch.ts";
@@ -31,6 +32,7 @@ export class TurnWriter {
   #change: Change | undefined;
   #entries: Entry[] = [];
   #heldBytes = 0;
+  #follower: Follower | undefined;
 
   constructor(batch: Batch, tip: Tip, change?: Change) {
     this.#batch = batch;
@@ -38,7 +40,9 @@ export class TurnWriter {
     this.#change = change;
     this.nextSeq = tip.state.progress.next_seq;
     this.at = tip.state.progress.updated_at;
-    if (!tip.commit) this.commit(`Import ${tip.state.handle}`);
+    if (tip.commit) return;
+    this.#follower = batch.gatherer?.follow();
+    this.commit(`Import ${tip.state.handle}`);
   }
 
   get id(): string {
@@ -59,6 +63,7 @@ export class TurnWriter {
     if (this.#heldBytes > MOST_HELD_BYTES) {
       // A huge turn reaches its tree in parts. Only the last part's commit joins the branch.
       const { commit } = this.#tip;
+      this.#follower = undefined;
       this.commit("Part of a turn");
       this.#tip = { ...this.#tip, commit };
     }
@@ -110,7 +115,13 @@ export class TurnWriter {
   commit(subject?: string, change = (state: SessionState) => state): void {
     const revise = (state: SessionState) => withProgress(change(state), { order: this.#order() });
     const options = { subject, start: this.turn?.start, revise };
-    this.#tip = commitEntries(this.#batch.bulk, this.#tip, this.#entries, options);
+    const { bulk } = this.#batch;
+    const tip = (this.#tip = commitEntries(bulk, this.#tip, this.#entries, options));
+    this.#follower?.(tip, () =>
+      this.#entries.map(({ event, line, blobs }) =>
+        blobs.length > 0 ? withPayloads(bulk, parseEvent(line)) : event,
+      ),
+    );
     this.#entries = [];
     this.#heldBytes = 0;
     this.#change = undefined;

@@ -12,7 +12,7 @@ import type { RefSnapshot } from "../../store/refs/ref-snapshot.ts";
 import type { Store } from "../../store/store.ts";
 import { commitOf, countOf, FLAGS, IS_COPY, IS_PENDING, IS_TURN } from "./passages.ts";
 import { LAST_SEQ, livePassages, NONE, WIDTH, type Passages } from "./passages.ts";
-import type { Entry } from "./rows.ts";
+import { entryOf, type Entry } from "./rows.ts";
 import type { Job, NewPassage } from "./segments.ts";
 
 /** Slices must be stored in the order of their making, since each numbers on from the last. */
@@ -93,8 +93,9 @@ export class Planner {
           passages,
         });
         for (const { first, last } of passages) slice.events += last - first + 1;
+        const refs = refsOf(transcript.tip.commit, transcript.pending?.link.commit);
         // A session that is indexed only in part matches no refs, and so is taken up again.
-        entries.set(id, { ...entryOf(transcript, tip), ...(fresh.length > 0 && { refs: "part" }) });
+        entries.set(id, entryOf(transcript.state, fresh.length > 0 ? "part" : refs, tip));
         if (fresh.length > 0) break;
       }
       this.#begun = undefined;
@@ -161,18 +162,4 @@ function differing(snapshot: RefSnapshot, entries: ReadonlyMap<string, Entry>): 
 
 function refsOf(head = "", pending = ""): string {
   return head + pending;
-}
-
-function entryOf({ state, tip: head, pending }: Transcript, tip: number): Entry {
-  const { id, project, place, source, imported_from, forked_from, created_at, progress } = state;
-  return {
-    id,
-    refs: refsOf(head.commit, pending?.link.commit),
-    tip,
-    precedence: `${forked_from ? 1 : 0}${created_at}`,
-    projects: [...new Set([project, place.project])],
-    sources: imported_from === undefined ? [source] : [source, imported_from],
-    gaps: progress.gaps,
-    parent: state.parent ?? undefined,
-  };
 }

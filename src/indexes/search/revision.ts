@@ -34,7 +34,7 @@ export class Revision {
     return new Revision(status, ledger, await readPassages(table, status.segments));
   }
 
-  add({ entries }: Slice, segments: readonly Segment[]): void {
+  add({ entries }: Pick<Slice, "entries">, segments: readonly Segment[]): void {
     for (const [id, entry] of entries) {
       if (entry) this.entries.set(id, entry);
       if (entry ?? this.entries.delete(id)) this.#isChanged = true;

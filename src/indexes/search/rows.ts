@@ -11,6 +11,7 @@
 
 import { crc32 } from "node:zlib";
 import type { Gap } from "../../sessions/line.ts";
+import type { SessionState } from "../../sessions/state.ts";
 import { OID_BYTES, type Oid } from "../../store/objects/object.ts";
 import type { RefPosition } from "../../store/refs/ref-snapshot.ts";
 import { IndexDamage, type Table } from "../database.ts";
@@ -62,6 +63,20 @@ export interface Entry {
   gaps?: Gap[] | undefined;
   /** The session that started it, whose removal hides it too. */
   parent?: string | undefined;
+}
+
+export function entryOf(state: SessionState, refs: string, tip: number): Entry {
+  const { id, project, place, source, imported_from, forked_from, created_at, progress } = state;
+  return {
+    id,
+    refs,
+    tip,
+    precedence: `${forked_from ? 1 : 0}${created_at}`,
+    projects: [...new Set([project, place.project])],
+    sources: imported_from === undefined ? [source] : [source, imported_from],
+    gaps: progress.gaps,
+    parent: state.parent ?? undefined,
+  };
 }
 
 /** What a query needs of the ledger, by precedence, in a form that takes no time to parse. */

@@ -4,6 +4,7 @@ import { PENDING_REFS, SESSION_REFS } from "../../sessions/names.ts";
 import type { Store } from "../../store/store.ts";
 import { withTable, type Table } from "../database.ts";
 import type { BuildOptions } from "./build.ts";
+import type { Gathered } from "./gatherer.ts";
 import type { Passages } from "./passages.ts";
 import type { Unreadable } from "./planner.ts";
 import { bucketOf, hashOf, postingsIn, readPostings } from "./postings.ts";
@@ -40,6 +41,12 @@ export class SearchIndex {
     if (this.#store.exists) await this.#ask(() => Promise.resolve(true), options);
   }
 
+  /** A purge drops the index after its sweep, so call this before any sweep can have come between. */
+  async adopt(gathered: Gathered): Promise<void> {
+    const { adopt } = await import("./adopt.ts");
+    await this.#hold(async (table) => (table.isInMemory ? undefined : adopt(table, gathered)));
+  }
+
   lookUp(terms: readonly string[], options: BuildOptions): Promise<Findings> {
     return this.#ask(async (table, { edition, segments }) => {
       const hashes = terms.map(hashOf);
@@ -67,15 +74,10 @@ export class SearchIndex {
 
   async #ask<T>(question: (table: Table, status: Status) => Promise<T>, options: BuildOptions) {
     const store = this.#store;
-    const hold = <R>(work: (table: Table) => Promise<R>) =>
-      withTable(store, "search", this.#folder, work, {
-        checksItsRows: true,
-        patienceMs: PATIENCE_MS,
-      });
     const unreadable: Unreadable = new Map();
     for (let builds = 0; ; builds++) {
       options.signal?.throwIfAborted();
-      const answer = await hold(async (table) => {
+      const answer = await this.#hold(async (table) => {
         const mostEvents =
           builds < MOST_BUILDS && !table.isInMemory ? SHORT_UPDATE_EVENTS : Infinity;
         let status: Status | undefined = await readStatus(table);
@@ -90,9 +92,15 @@ export class SearchIndex {
           store.warn({ message: `Session ${id} is left out. ${reason}` });
         return answer;
       }
-      await (await import("./build.ts")).build(store, hold, unreadable, options);
+      await (await import("./build.ts")).build(store, this.#hold, unreadable, options);
     }
   }
+
+  readonly #hold = <T>(work: (table: Table) => Promise<T>): Promise<T> =>
+    withTable(this.#store, "search", this.#folder, work, {
+      checksItsRows: true,
+      patienceMs: PATIENCE_MS,
+    });
 
   #isCurrent({ refs }: Status): boolean {
     const changed = refs && this.#store.snapshot().changedSince(refs);

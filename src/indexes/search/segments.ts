@@ -81,7 +81,7 @@ function eventTaker(reader: ObjectReader, { tip, pending, passages }: Job) {
   };
 }
 
-class SegmentDraft {
+export class SegmentDraft {
   readonly #counter = new TermCounter();
   readonly #numbers: number[] = [];
   readonly #commits: Oid[] = [];

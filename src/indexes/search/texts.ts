@@ -77,20 +77,20 @@ function asideIn(event: LoggedEvent): Pick<Text, "role" | "text"> | undefined {
   return role && { role, text: textOf(event.content).replace(WRAPPING, " ").trim() };
 }
 
-/** A call's text is its name and the values in its input. */
+/** A call's text is its name and the values in its input, the same before and after it is stored. */
 function described(name: string, input: Json): { text: string; files: string[] } {
   const [values, files]: [string[], string[]] = [[name], []];
   const waiting: [key: string, value: Json][] = [["", input]];
   for (const [key, value] of waiting) {
     if (Array.isArray(value)) for (const item of value) waiting.push([key, item]);
-    else if (typeof value === "number") values.push(String(value));
+    else if (typeof value === "number" && Number.isFinite(value)) values.push(String(value));
     else if (typeof value === "string") {
       values.push(value);
       if (PATH_KEY.test(key)) files.push(value);
       else if (value.includes("*** "))
         for (const [, file = ""] of value.matchAll(PATCH_HEADING)) files.push(file);
     } else if (typeof value === "object" && value)
-      for (const entry of Object.entries(value)) waiting.push(entry);
+      for (const name of Object.keys(value).sort()) waiting.push([name, value[name] ?? null]);
   }
   return { text: values.join("\n"), files: files.filter(({ length }) => length <= LONGEST_PATH) };
 }
