@@ -7,7 +7,7 @@ import { Script } from "node:vm";
 import { build } from "esbuild";
 import { bundleLibrary, shared } from "./bundle.js";
 import { seal } from "./bytecode.cjs";
-import { asFunctionBody } from "./chunks.js";
+import { asFunctionBody, fused } from "./chunks.js";
 import { buildWebPage } from "./web.js";
 
 /** Files that hold many chunks: all that these sources need, less what an earlier file holds. */
@@ -46,10 +46,16 @@ async function buildCommandLine() {
     metafile: true,
   });
   const homes = homesOf(metafile.outputs);
+  const chunks = new Map(outputFiles.map(({ path, text }) => [`./${basename(path)}`, text]));
+  const atStart = new Map([...chunks].filter(([name]) => homes[name] === "./main.js"));
+  for (const name of atStart.keys()) {
+    chunks.delete(name);
+    delete homes[name];
+  }
+  chunks.set("./main.js", await fused(atStart, "./main.js"));
   const files = new Map([["dist/cli/main.js", `homes: ${JSON.stringify(homes)},`]]);
-  for (const { path, text } of outputFiles) {
+  for (const [name, text] of chunks) {
     const code = await asFunctionBody(text);
-    const name = `./${basename(path)}`;
     const file = join("dist/cli", homes[name] ?? name);
     const entry = `"${name}"(module, exports, require, __dirname) {"use strict";${code}\n},`;
     files.set(file, (files.get(file) ?? "") + entry);

@@ -33,4 +33,5 @@ function compile(filename) {
   return new Script(source.toString(), { filename, cachedData });
 }
 
-load("./main.js");
+// The chunks that every start runs are one, and others ask for them only after this.
+Object.assign(compiled, load("./main.js").functions);
