@@ -154,8 +154,8 @@ export class FileImporter {
   }
 
   async #land(): Promise<void> {
-    await this.#batch.land();
-    const gathered = this.#batch.gatherer?.take();
+    const moved = await this.#batch.land();
+    const gathered = this.#batch.gatherer?.take(moved);
     if (gathered) this.#gathered.push(gathered);
     for (const result of this.#read.splice(0)) this.#finished.push(result);
   }

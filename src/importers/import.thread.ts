@@ -22,11 +22,21 @@ const store: Store = new Store({
   onWarning: (warning) => warnings.push(warning),
   passingRefs: () => livePendingRefs(store),
 });
-const context = { store, projects: new Projects(store, { userHome }), cwd, gatherer: new Gatherer() };
+const context = {
+  store,
+  projects: new Projects(store, { userHome }),
+  cwd,
+  gatherer: new Gatherer(),
+};
 const importer = new FileImporter(context, settings, new Gauge(gauge));
 
-answerRequests(async (job: Job | "close"): Promise<ThreadReply> => {
-  if (job === "close") await store.close();
-  const result = job === "close" ? { files: [], storedBytes: 0, gathered: [] } : await importer.run(job);
-  return { ...result, warnings: warnings.splice(0) };
-}, ({ gathered }) => gathered.flatMap(({ segments }) => segments.map(({ buckets }) => buckets.bytes.buffer)));
+answerRequests(
+  async (job: Job | "close"): Promise<ThreadReply> => {
+    if (job === "close") await store.close();
+    const result =
+      job === "close" ? { files: [], storedBytes: 0, gathered: [] } : await importer.run(job);
+    return { ...result, warnings: warnings.splice(0) };
+  },
+  ({ gathered }) =>
+    gathered.flatMap(({ segments }) => segments.map(({ buckets }) => buckets.bytes.buffer)),
+);

@@ -108,7 +108,10 @@ async function readFiles(
         for (const gathered of result.gathered)
           indexing = indexing.then(() => index.adopt(gathered)).catch(() => undefined);
       };
-      const run = () => runPass({ context, settings, gauge, onResult: hear }, left, pass === 1).finally(() => indexing);
+      const run = () =>
+        runPass({ context, settings, gauge, onResult: hear }, left, pass === 1).finally(
+          () => indexing,
+        );
       // A sweep would drop the packs that are written before their refs move.
       await (dryRun ? run() : context.store.withoutSweep(run));
       left = left.filter(({ path }) => again.has(path));

@@ -122,15 +122,18 @@ export class Batch {
     this.#units.push({ unit, onLanding });
   }
 
-  async land(): Promise<void> {
+  /** Gives the ids of the sessions that moved. */
+  async land(): Promise<Set<string>> {
     const units = this.#units.splice(0);
-    if (units.length === 0) return;
+    if (units.length === 0) return new Set();
     this.#heads.clear();
     this.#lineages.clear();
     await this.bulk.flush();
     const landed = await this.#exclusively(() => this.#publish(units.map(({ unit }) => unit)));
     for (const [position, { unit, onLanding }] of units.entries())
       onLanding(unit, landed[position] === true);
+    const moves = units.flatMap(({ unit }, position) => (landed[position] ? unit.moves : []));
+    return new Set(moves.map(({ id }) => id));
   }
 
   /** Brings {@link driven} up to date. A dry run takes no lock, since that would write. */

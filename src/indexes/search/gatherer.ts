@@ -48,16 +48,16 @@ export class Gatherer {
     return follower;
   }
 
-  /** All since the last call, if there is anything. Those sessions are followed no further. */
-  take(): Gathered | undefined {
-    if (this.#count === 0) return undefined;
-    const segments = this.#segments;
-    if (!this.#draft.isEmpty) segments.push(this.#draft.finish());
+  /** The sessions since the last call that were `stored`, if any. None is followed any further. */
+  take(stored: ReadonlySet<string>): Gathered | undefined {
+    const [draft, segments] = [this.#draft, this.#segments];
     const sessions = Array.from(this.#latest.values(), ({ root, tip, passage }) => ({
       root,
       entry: entryOf(tip.state, tip.commit ?? "", passage),
-    }));
+    })).filter(({ entry }) => stored.has(entry.id));
     this.#clear();
+    if (sessions.length === 0) return undefined;
+    if (!draft.isEmpty) segments.push(draft.finish());
     return { segments, sessions };
   }
 
