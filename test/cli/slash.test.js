@@ -1,11 +1,12 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { openReverie } from "../../src/index.ts";
 import { treeOf } from "../rewind/support.js";
 import { newMachine, openTerminal, onLinux } from "../support/cli.js";
 import { putFiles } from "../tools/support.js";
 
 const [ESC, CTRL_A, CTRL_D, CTRL_F] = ["\u001b", "\u0001", "\u0004", "\u0006"];
-const [DOWN, PAGE_DOWN] = ["\u001b[B", "\u001b[6~"];
+const [DOWN, PAGE_DOWN, END] = ["\u001b[B", "\u001b[6~", "\u001b[F"];
 
 /** Waits for each text in turn, and presses its keys. */
 async function follow(terminal, ...steps) {
@@ -128,6 +129,21 @@ onLinux("/rewind lists what each prompt would undo, and hands the chosen one bac
   await leave(terminal);
   expect(Object.keys(treeOf(machine.project))).toEqual(["a"]);
   expect(await promptsOf(machine, "work")).toEqual(["Make a", "Make b again"]);
+});
+
+onLinux("/rewind reads further back as it is scrolled", async () => {
+  const machine = newMachine();
+  const reverie = openReverie({ home: machine.home, cwd: machine.project });
+  const session = await reverie.sessions.open("work");
+  for (let turn = 1; turn <= 60; turn++) await session.record(`apple ${turn}.`, []);
+  await reverie.close();
+
+  const terminal = openTerminal(machine, ["--continue", "--provider", "demo"]);
+  await terminal.enter("/rewind\r");
+  await follow(terminal, ["1/50+", END], ["50/60", END], ["60/60", "\r"], ["/redo takes"]);
+  terminal.press("\u0015");
+  await leave(terminal);
+  expect(await promptsOf(machine, "work")).toEqual([]);
 });
 
 onLinux("/rewind overwrites someone else's change only when told to", async () => {
