@@ -4,6 +4,8 @@ import { basename } from "node:path/posix";
 import { hasCode, messageOf } from "../../base/errors.ts";
 import { decodeNote, idInPath } from "../../memory/note.ts";
 import { readCard } from "../../sessions/cards.ts";
+import { buildContext } from "../../sessions/context.ts";
+import type { LoggedEvent } from "../../sessions/events.ts";
 import { chunksOf, nodesOf } from "../../sessions/log/branch.ts";
 import { withPayloads } from "../../sessions/log/entries.ts";
 import { transcriptAt } from "../../sessions/lookup.ts";
@@ -54,17 +56,22 @@ function checkSession(remains: Remains, id: string, head: Oid): void {
   );
   const turns = new Set<number>();
   for (const { seq, isTurn } of nodesOf(remains, head)) if (isTurn) turns.add(seq);
+  const live: LoggedEvent[] = [];
   let last = 0;
   for (const event of chunksOf(remains, transcript.tip).from(1)) {
     if (!(event.seq > last)) throw damaged(`seq ${event.seq} follows seq ${last}`);
-    last = withPayloads(remains, event).seq;
+    const whole = withPayloads(remains, event);
+    last = whole.seq;
+    if (last >= transcript.state.progress.context_from && !transcript.isRewound(last))
+      live.push(whole);
     if (event.type === "turn_settled" && !turns.delete(last))
       throw damaged(`the turn at seq ${last} has no commit`);
   }
   if (turns.size > 0) throw damaged(`no turn settles at seq ${[...turns].join(", ")}`);
   if (last >= transcript.state.progress.next_seq)
     throw damaged(`its log goes on to seq ${last}, past its state`);
-  transcript.context();
+  // As `transcript.context()`, without reading the log a second time.
+  buildContext(live);
 }
 
 function checkPending(remains: Remains, id: string, oid: Oid): void {
