@@ -1,4 +1,4 @@
-import { hasCode } from "../base/errors.ts";
+import { hasCode, messageOf } from "../base/errors.ts";
 import type { Store } from "../store/store.ts";
 
 /** Exists while a rewind or redo is changing files. */
@@ -12,4 +12,19 @@ export async function recoverRestore(store: Store): Promise<void> {
     // Whoever holds the lock is alive, and will see it through.
     if (!hasCode(error, "BUSY")) throw error;
   });
+}
+
+/** For a session whose driver died in a turn: removes the temporary file of a tool's last write. */
+export async function clearKilledWrite(store: Store, session: string): Promise<void> {
+  try {
+    const { changesIn, checkpointsOf } = await import("./checkpoints.ts");
+    const [latest] = checkpointsOf(store, session);
+    if (latest?.by !== "write") return;
+    const { isInPlace, sweep } = await import("./files.ts");
+    if (!isInPlace(latest.root)) return;
+    for (const { path } of changesIn(store, latest)) sweep(latest.root, path, latest.id);
+  } catch (error) {
+    // The session can go on all the same.
+    store.warn({ message: `A temporary file may be left in the workspace. ${messageOf(error)}` });
+  }
 }

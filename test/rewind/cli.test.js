@@ -15,7 +15,7 @@ async function newUser(files = {}) {
     return machine.run(["run", prompt, ...flags, "--permission-mode", "allow-all", ...more]);
   };
   const turns = async () => (await machine.json(["sessions"]))[0].turns;
-  return { machine, server, turn, turns, tree: () => treeOf(machine.project) };
+  return { machine, server, flags, turn, turns, tree: () => treeOf(machine.project) };
 }
 
 /** Options under which the command runs `statement` in place of putting the file `name` there. */
@@ -76,6 +76,16 @@ test("a rewind that is killed halfway is rolled back by the next command", async
   expect([tree(), await turns()]).toEqual([changed, 1]);
   await machine.json(["--continue", "rewind"]);
   expect([tree(), await turns()]).toEqual([original, 0]);
+});
+
+test("a file tool that is killed leaves no temporary file once its session is resumed", async () => {
+  const { machine, server, flags, tree } = await newUser({ a: "a" });
+  server.script({ calls: [{ name: "write_file", input: { path: "m", content: "new" } }] });
+  const kill = failingAt(machine, "m", `process.kill(process.pid, "SIGKILL")`);
+  await machine.run(["run", "Do it", ...flags, "--permission-mode", "allow-all"], kill);
+  expect(Object.keys(tree())).toHaveLength(2);
+  await machine.run(["--continue", "rewind", "--dry-run"]);
+  expect(tree()).toEqual({ a: "a" });
 });
 
 test("rolling back keeps what a person has changed since the kill", async () => {
