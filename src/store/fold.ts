@@ -4,6 +4,7 @@ import { noChanges, type Changes } from "./journal/record.ts";
 import type { Layout } from "./layout.ts";
 import { reachable } from "./objects/reachable.ts";
 import { RefWriter } from "./refs/ref-writer.ts";
+import { updateRoll } from "./refs/roll.ts";
 import type { View } from "./view.ts";
 import type { Writer } from "./writer.ts";
 
@@ -47,6 +48,7 @@ export async function fold({
   const candidates = Array.from(folded, ([oid, { type, data }]) => ({ oid, type, data }));
   await view.objectFiles.add(candidates, "fold");
   await new RefWriter(disk, layout.gitDir, view.refFiles, layout.refWriteMarker).write(refs);
+  updateRoll(disk, layout.roll, refs);
 
   await writer.exclusively((journal) => {
     const carried = noChanges();

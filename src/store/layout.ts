@@ -12,6 +12,7 @@ export function layoutOf(gitDir: string) {
     gitDir,
     objects: join(gitDir, "objects"),
     journal: join(own, "journal"),
+    roll: join(own, "branches"),
     refWriteMarker: join(own, "writing-refs"),
     sweepNotice: join(own, "sweep"),
     /** Has a folder for each job, which is in use only while the lock of that name is held. */

@@ -53,6 +53,7 @@ export class View implements ObjectReader {
       this.#generations++;
       this.#checkedMeta = undefined;
     }
+    if (!this.#journal) Journal.checkNotLost(this.#disk, this.#layout.journal);
     if (this.#isNoticeDue) this.sweeps.look();
     this.#isNoticeDue = false;
     if (!this.#checkedMeta || this.#journal?.changes.refs.has(META_REF)) this.#checkFormat();

@@ -83,7 +83,9 @@ describe.each(SCENARIOS)("$name", ({ prepare, run }) => {
       if (!failed.call) return expect({ error, tried: nth > 5 }).toEqual({ tried: true });
 
       await explainedBy(failed.call, async () => {
-        expect(error).toEqual(failure(code));
+        // The end mark follows a write that has succeeded, and may lag.
+        const isHarmless = /^(openToWrite|write) .*journal\.end$/.test(failed.call);
+        expect(error).toEqual(isHarmless ? undefined : failure(code));
         const next = new Ledger(disk.afterKill());
         expectOneOf(ledger.allowed, next.allowed[0]);
         await next.write({ [LATER]: "after the failure" });

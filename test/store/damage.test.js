@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { commitFiles } from "../../src/store/branch.ts";
@@ -45,11 +45,26 @@ describe("a journal of three records", () => {
     bytes = readFileSync(journal);
   });
 
-  test.each([
+  const tears = [
     ["cut short", (at) => bytes.subarray(0, at)],
     ["half zeros", (at) => bytes.fill(0, at)],
     ["holed", (at) => bytes.fill(0, at, at + 1)],
-  ])("sets a last record that is %s aside, and carries on", async (_, tear) => {
+  ];
+
+  test.each(tears)("reports an acknowledged last record that is %s", (_, tear) => {
+    writeFileSync(journal, tear(bytes.indexOf("third,") + 3));
+    expectRefusedUntouched(gitDir, "DAMAGED");
+  });
+
+  test("reports that whole records are cut off, or that it is gone", () => {
+    writeFileSync(journal, bytes.subarray(0, bytes.lastIndexOf(bytes.subarray(8, 16))));
+    expectRefusedUntouched(gitDir, "DAMAGED");
+    rmSync(journal);
+    expectRefusedUntouched(gitDir, "DAMAGED");
+  });
+
+  test.each(tears)("sets an unmarked last record that is %s aside", async (_, tear) => {
+    rmSync(`${journal}.end`);
     writeFileSync(journal, tear(bytes.indexOf("third,") + 3));
     await withStore(gitDir, async (store) => {
       expect(logOf(store)).toBe("first,second,");

@@ -74,7 +74,7 @@ describe("with a store open", () => {
     expect(await withStore(store.gitDir, contentsOf)).toEqual({ [MAIN]: "first before after" });
   });
 
-  test("an append is a lock, a look at the journal, one write and one sync", async () => {
+  test("an append is a lock, a look at the journal, one write, one sync and the end mark", async () => {
     await append(store, " second");
     const calls = await callsOf(() => append(store, " third"));
     expect(calls).toEqual([
@@ -86,6 +86,7 @@ describe("with a store open", () => {
       "read",
       "write",
       "sync",
+      "write",
       "unlock",
     ]);
   });

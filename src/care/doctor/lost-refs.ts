@@ -25,6 +25,8 @@ export function findLostRefs(remains: Remains, wholeness: Wholeness): Map<string
     if (oid ?? refFiles.garbled.has(name)) wrong.set(name, "its ref is garbled");
   }
   const sessions = renameMisnamed(remains, wrong);
+  for (const name of remains.vanished)
+    if (!refs.has(name) && !wrong.has(name)) wrong.set(name, "its ref is missing");
   // With none of these, a stray may just be from an import or a sync that has not finished.
   const isSuspect =
     wrong.size > 0 ||

@@ -4,6 +4,7 @@ import type { Disk, DiskFile, FileStat } from "../disk/disk.ts";
 import { replaceFile, withFile } from "../disk/files.ts";
 import { tooNew } from "../format.ts";
 import { DAMAGE_HINT, type Oid } from "../objects/object.ts";
+import { EndMark, fallsShort, readEnd } from "./end-mark.ts";
 import {
   claimedLength,
   decodeHeader,
@@ -35,6 +36,7 @@ export class Journal {
   readonly #path: string;
   readonly #file: DiskFile;
   readonly #header: Buffer;
+  readonly #endMark: EndMark;
   readonly #held: HeldParts = new Map();
   #tail: Tail;
   #folder: FileStat | undefined;
@@ -49,6 +51,7 @@ export class Journal {
   constructor(disk: Disk, path: string) {
     this.#disk = disk;
     this.#path = path;
+    this.#endMark = new EndMark(disk, path);
     this.#file = disk.open(path, "read");
     try {
       this.#header = this.#file.read(0, HEADER_BYTES);
@@ -67,13 +70,19 @@ export class Journal {
   /** Durably replaces the journal at `path` by a new generation that holds only `carried`. */
   static start(disk: Disk, path: string, carried: Changes = noChanges()): void {
     const { header, tail } = newGeneration();
-    const parts = [header];
-    if (carried.refs.size > 0) parts.push(encodeRecord(carried, tail));
-    replaceFile(
-      disk,
-      path,
-      Buffer.concat([...parts, Buffer.alloc(FIRST_ALLOTMENT - HEADER_BYTES)]),
-    );
+    const record = carried.refs.size > 0 ? encodeRecord(carried, tail) : Buffer.alloc(0);
+    const zeros = Buffer.alloc(FIRST_ALLOTMENT - HEADER_BYTES);
+    replaceFile(disk, path, Buffer.concat([header, record, zeros]));
+    const mark = new EndMark(disk, path);
+    mark.write({ generation: tail.generation, offset: tail.offset + record.length });
+    mark.close();
+  }
+
+  /** For a store that has no journal: throws if it had one with records in it. */
+  static checkNotLost(disk: Disk, path: string): void {
+    // A first writer may have made both since.
+    if (fallsShort(undefined, readEnd(disk, path)) && !disk.stat(path))
+      throw new ReverieError("DAMAGED", `The journal ${path} is missing.`, { hint: DAMAGE_HINT });
   }
 
   /** Bytes in use. */
@@ -128,6 +137,7 @@ export class Journal {
 
     this.#tail = tailAfter(record, this.#tail);
     this.#synced = end;
+    this.#endMark.write(this.#tail);
     for (const [oid, object] of changes.objects) {
       this.changes.objects.set(oid, object);
       if (object.parts) this.#hold(oid, object.data, object.parts);
@@ -154,6 +164,7 @@ export class Journal {
   close(): void {
     this.#file.close();
     this.#writable?.close();
+    this.#endMark.close();
   }
 
   #hold(oid: Oid, data: Buffer, parts: Buffer[]): void {
@@ -166,8 +177,10 @@ export class Journal {
   }
 
   #readToEnd(): void {
+    const end = readEnd(this.#disk, this.#path);
     for (;;) {
       const rest = this.#replay(this.#readRest());
+      if (fallsShort(this.#tail, end)) throw this.#damagedAt(this.#tail.offset);
       this.#torn = !isZero(rest);
       if (!this.#torn || !this.#holdsLaterRecord(rest)) return;
       // A later record is written only once this one is whole. If a second look still finds it
@@ -207,7 +220,7 @@ export class Journal {
     const file = this.syncWhatWasRead();
     const torn = this.#torn ? this.#readRest() : undefined;
     if (torn && !isZero(torn)) {
-      // Never acknowledged, unless the disk damaged the very last record: so keep a copy.
+      // Never acknowledged, unless the end mark lags and the disk damaged it: so keep a copy.
       const { generation, offset } = this.#tail;
       const used = torn.subarray(0, torn.findLastIndex((byte) => byte !== 0) + 1);
       replaceFile(this.#disk, `${this.#path}.torn-${generation.toString("hex")}-${offset}`, used);

@@ -2,6 +2,7 @@
 
 import { crc32 } from "node:zlib";
 import { tooNew } from "../format.ts";
+import { fallsShort, type End } from "../journal/end-mark.ts";
 import {
   decodeHeader,
   FRAME_BYTES,
@@ -51,7 +52,7 @@ class CheckedObjects extends Map<Oid, GitObject> {
 }
 
 /** A ref takes its latest value, even if some of what that leads to was in a lost record. */
-export function salvageJournal(file: Buffer): SalvagedJournal {
+export function salvageJournal(file: Buffer, end: End | undefined): SalvagedJournal {
   const header = decodeHeader(file);
   if (header && header.version > JOURNAL_VERSION)
     throw tooNew("journal", header.version, JOURNAL_VERSION);
@@ -63,7 +64,10 @@ export function salvageJournal(file: Buffer): SalvagedJournal {
   let [lostRecords, torn] = [false, false];
   let previous = header?.tail.checksum;
 
-  for (let offset = HEADER_BYTES; offset < used;) {
+  let offset = HEADER_BYTES;
+  const isShort = () =>
+    fallsShort(file.length < HEADER_BYTES ? undefined : { generation, offset }, end);
+  while (offset < used) {
     let record = intactRecord(file.subarray(offset), offset, generation);
     if (record && previous !== undefined && record.readUInt32BE(16) !== previous)
       faults.push(`the record at byte ${offset} does not follow the one before`);
@@ -72,7 +76,7 @@ export function salvageJournal(file: Buffer): SalvagedJournal {
       record = corrected(file, offset, generation, next ?? used);
       if (record) faults.push(`the record at byte ${offset} has a wrong byte`);
       else {
-        if (next === undefined && header) torn = true;
+        if (next === undefined && header && !isShort()) torn = true;
         else {
           faults.push(`bytes ${offset} to ${(next ?? used) - 1} are damaged`);
           lostRecords = true;
@@ -84,6 +88,10 @@ export function salvageJournal(file: Buffer): SalvagedJournal {
     }
     replayRecord(record, changes);
     [offset, previous] = [offset + record.length, record.readUInt32BE(8)];
+  }
+  if (isShort()) {
+    faults.push(`it ends at byte ${offset}, and writes after that are lost`);
+    lostRecords = true;
   }
   return {
     objects: new Map(objects),

@@ -13,6 +13,7 @@ import { compress, type PackCandidate } from "../packs/compress.ts";
 import { writePack } from "../packs/pack-writer.ts";
 import { PackedRefs } from "../refs/packed-refs.ts";
 import { RefFiles } from "../refs/ref-files.ts";
+import { updateRoll } from "../refs/roll.ts";
 import type { Remains } from "./remains.ts";
 import type { Stock } from "./stock.ts";
 
@@ -66,6 +67,7 @@ export async function reinstate(
   const moved = new Map<string, Oid | null>();
   for (const name of new Set([
     ...remains.found.keys(),
+    ...remains.vanished,
     ...remains.refs.keys(),
     ...remains.refFiles.garbled.keys(),
     ...(remains.journal?.refs.keys() ?? []),
@@ -101,6 +103,7 @@ export async function reinstate(
     disk,
     loose.map((name) => join(gitDir, name)),
   );
+  updateRoll(disk, layout.roll, moved);
   Journal.start(disk, layout.journal);
 
   // Git's own caches would go on naming what is no longer there.

@@ -2,6 +2,7 @@ import { hasCode } from "../../base/errors.ts";
 import type { Disk } from "../disk/disk.ts";
 import { readFile } from "../disk/files.ts";
 import type { RefReader } from "../draft.ts";
+import { fallsShort, readEnd } from "../journal/end-mark.ts";
 import { HEADER_BYTES } from "../journal/record.ts";
 import type { Layout } from "../layout.ts";
 import { joinParts } from "../objects/join-parts.ts";
@@ -14,6 +15,7 @@ import {
   type Oid,
 } from "../objects/object.ts";
 import { ObjectFiles } from "../packs/object-files.ts";
+import { readRoll } from "../refs/roll.ts";
 import { salvageJournal, type SalvagedJournal } from "./journal.ts";
 import type { SalvagedPack } from "./pack.ts";
 import { salvageRefs, type SalvagedRefs } from "./refs.ts";
@@ -39,6 +41,8 @@ export class Remains implements RefReader, ObjectWriter {
   readonly refs: Map<string, Oid>;
   /** The refs as they were found. */
   readonly found: ReadonlyMap<string, Oid>;
+  /** Branches that were written once and never deleted, and are not among them. */
+  readonly vanished: string[];
   readonly refFiles: SalvagedRefs;
   readonly journal: SalvagedJournal | undefined;
   /** Every object known to be sound, in the store's own files. */
@@ -52,6 +56,8 @@ export class Remains implements RefReader, ObjectWriter {
   /** Refresh `stock` first: then every object in it is older than these refs. */
   constructor(disk: Disk, layout: Layout, stock: Stock) {
     const header = (file: Buffer | undefined) => file?.toString("hex", 0, HEADER_BYTES);
+    const end = readEnd(disk, layout.journal);
+    const roll = readRoll(disk, layout.roll);
     let file = readFile(disk, layout.journal);
     for (let before: string | undefined; ;) {
       before = header(file);
@@ -60,7 +66,8 @@ export class Remains implements RefReader, ObjectWriter {
       // Otherwise a fold came between.
       if (header(file) === before) break;
     }
-    this.journal = file && salvageJournal(file);
+    if (fallsShort(undefined, end)) file ??= Buffer.alloc(0);
+    this.journal = file && salvageJournal(file, end);
     this.refs = new Map(this.refFiles.values);
     for (const [name, oid] of this.journal?.refs ?? []) {
       this.refFiles.garbled.delete(name);
@@ -68,6 +75,7 @@ export class Remains implements RefReader, ObjectWriter {
       else this.refs.delete(name);
     }
     this.found = new Map(this.refs);
+    this.vanished = roll.filter((name) => !this.refs.has(name) && !this.journal?.refs.has(name));
 
     this.#files = new ObjectFiles(disk, layout.objects);
     this.#files.rescan();
