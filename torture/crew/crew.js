@@ -128,7 +128,7 @@ export class Crew {
     if (session) state.session = session;
     if (done) this.count("operations finished");
     if (refused) this.count("operations refused as busy");
-    if (warning) this.count(`W ${warning.replace(/\/\S+/g, "")}`);
+    if (warning) this.count(/rolled back/.test(warning) ? "rewinds rolled back" : "other warnings");
     if (!claim) return;
     if (!claim.whole && !claim.edit) this.count("acknowledged writes");
     state.claims.push(claim);

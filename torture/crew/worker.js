@@ -102,5 +102,6 @@ await (plan.session ? takeOver(plan) : desk.changeSession());
 tell({ ready: true });
 for (const kind of plan.operations) await perform(kind);
 while (trap && (steps < trap.step || trap.isFatal)) await perform(trap.kind);
+if (plan.leavesOpen) process.exit();
 nowDoing("fold");
 await desk.reverie.close();
