@@ -2,12 +2,11 @@
 // dynamically in the source, and so lands in chunks that the others never load.
 import { copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
 import { build } from "esbuild";
 import { bundleLibrary, shared } from "./bundle.js";
-import { seal } from "./bytecode.cjs";
 import { asFunctionBody, fused } from "./chunks.js";
+import { licensesOf } from "./licenses.js";
+import { precompile } from "./precompile.cjs";
 import { buildWebPage } from "./web.js";
 
 /** Files that hold many chunks: all that these sources need, less what an earlier file holds. */
@@ -17,7 +16,7 @@ const GROUPS = {
   "./search.js": ["src/cli/searching.ts", "src/indexes/search/search.ts"],
 };
 
-function buildLibrary() {
+async function buildLibrary() {
   const threads = readdirSync("src", { recursive: true })
     .filter((path) => path.endsWith(".thread.ts"))
     .map((path) => ({ in: join("src", path), out: `threads/${basename(path, ".thread.ts")}` }));
@@ -25,12 +24,14 @@ function buildLibrary() {
     in: `src/adapters/${out}/index.ts`,
     out,
   }));
-  return bundleLibrary({
+  const { metafile } = await bundleLibrary({
     entryPoints: [{ in: "src/index.ts", out: "index" }, ...adapters, ...threads],
     external: [...shared.external, "@langchain/*", "@openai/*"],
     outdir: "dist",
     chunkNames: "library/[name]-[hash]",
+    metafile: true,
   });
+  return metafile;
 }
 
 /**
@@ -61,13 +62,11 @@ async function buildCommandLine() {
     files.set(file, (files.get(file) ?? "") + entry);
   }
   mkdirSync("dist/cli", { recursive: true });
-  for (const [file, entries] of files) {
-    const source = `({${entries}})`;
-    writeFileSync(file, source);
-    writeFileSync(`${file}.bytecode`, seal(source, bytecodeOf(source)));
-  }
+  for (const [file, entries] of files) writeFileSync(file, `({${entries}})`);
+  precompile();
   copyFileSync("scripts/launcher.cjs", "dist/reverie.cjs");
   copyFileSync("scripts/bytecode.cjs", "dist/bytecode.cjs");
+  return metafile;
 }
 
 /** For each chunk that is in one of the groups, the file that holds it. */
@@ -86,15 +85,7 @@ function homesOf(outputs) {
   return homes;
 }
 
-/** With every function compiled, not only those that V8 would compile before they are called. */
-function bytecodeOf(source) {
-  setFlagsFromString("--no-lazy");
-  const script = new Script(source);
-  // Bytecode is accepted only under the flags that it was saved under.
-  setFlagsFromString("--lazy");
-  return script.createCachedData();
-}
-
 for (const folder of ["dist/library", "dist/cli", "dist/threads"])
   rmSync(folder, { recursive: true, force: true });
-await Promise.all([buildLibrary(), buildCommandLine(), buildWebPage()]);
+const bundles = await Promise.all([buildLibrary(), buildCommandLine(), buildWebPage()]);
+writeFileSync("dist/licenses.txt", licensesOf(bundles));

@@ -1,7 +1,7 @@
 // Bundles the web page into dist/web, with all that it needs: it makes no request to another host.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { licensesOf } from "./licenses.js";
 
 export async function buildWebPage() {
   rmSync("dist/web", { recursive: true, force: true });
@@ -22,19 +22,6 @@ export async function buildWebPage() {
     metafile: true,
     logLevel: "warning",
   });
-  writeFileSync("dist/web/licenses.txt", licensesOf(Object.keys(metafile.inputs)));
-}
-
-/** The bundle holds copies of other packages, so their licences go with it. */
-function licensesOf(inputs) {
-  const packages = new Map(
-    inputs.flatMap((path) => {
-      const [folder, name] = /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path) ?? [];
-      return folder ? [[name, folder]] : [];
-    }),
-  );
-  return Array.from(packages, ([name, folder]) => {
-    const file = readdirSync(folder).find((entry) => /^licen[sc]e/i.test(entry));
-    return `# ${name}\n\n${readFileSync(join(folder, file), "utf8")}`;
-  }).join("\n\n");
+  writeFileSync("dist/web/licenses.txt", licensesOf([metafile]));
+  return metafile;
 }

@@ -27,6 +27,7 @@ export type HookTable = Partial<Record<HookEvent, Hook[]>>;
 
 const LONGEST_TIMEOUT_SECONDS = 600;
 
+/** @internal */
 export const HOOKS: v.GenericSchema<unknown, HookTable> = v.record(
   v.picklist(HOOK_EVENTS),
   v.array(

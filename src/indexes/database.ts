@@ -25,6 +25,7 @@ export class Table {
   readonly isInMemory: boolean;
   readonly #level: Level;
 
+  /** @internal */
   constructor(level: Level, { isInMemory = false } = {}) {
     this.isInMemory = isInMemory;
     this.#level = level;

@@ -9,6 +9,7 @@ import { defineTool, refusal, type Tool } from "../tools/tool.ts";
 import type { TurnContext, Voice } from "../turn-context.ts";
 import { requireGoal } from "./changes.ts";
 
+/** @internal */
 export const UPDATE_GOAL = {
   name: "update_goal",
   description:

@@ -1,4 +1,4 @@
-import { APICallError } from "ai";
+import { APICallError } from "@ai-sdk/provider";
 import { messageOf } from "../../base/errors.ts";
 import { ModelError, type ModelOutput, type ModelRequest } from "../model.ts";
 import { Answer } from "./answer.ts";

@@ -1,8 +1,8 @@
-import type { LanguageModel } from "ai";
+import type { LanguageModelV3 } from "@ai-sdk/provider";
 import type { ModelRequest } from "../model.ts";
 
 /** A provider's model, below the layer of the SDK that validates tool calls and runs them. */
-export type SdkModel = Extract<LanguageModel, { specificationVersion: "v3" }>;
+export type SdkModel = LanguageModelV3;
 
 export type SdkCall = Parameters<SdkModel["doStream"]>[0];
 export type SdkMessage = SdkCall["prompt"][number];

@@ -18,6 +18,7 @@ export interface Tool extends ToolSpec {
 /** A tool whose input one schema both describes and checks. */
 type Definition<Input> = Omit<Tool, "inputSchema" | "run"> & { input: v.GenericSchema<Input> };
 
+/** @internal */
 export function defineTool<Input>(
   definition: Definition<Input>,
   run: (input: Input) => Promise<string>,
@@ -25,16 +26,18 @@ export function defineTool<Input>(
   return { ...specOf(definition), run: (input) => run(parseInput(definition.input, input)) };
 }
 
+/** @internal */
 export function specOf<Input>({ input, ...tool }: Definition<Input>): Omit<Tool, "run"> {
   return { ...tool, inputSchema: jsonSchemaOf(input) };
 }
 
-/** Rules that JSON Schema cannot state, such as a limit in bytes, are only checked. */
+/** @internal Rules that JSON Schema cannot state, such as a limit in bytes, are only checked. */
 export function jsonSchemaOf(schema: v.GenericSchema): ToolSpec["inputSchema"] {
   const { $schema, ...described } = toJsonSchema(schema, { errorMode: "ignore" });
   return described as ToolSpec["inputSchema"];
 }
 
+/** @internal */
 export function parseInput<Input>(schema: v.GenericSchema<unknown, Input>, input: Json): Input {
   if (!isObject(input)) throw refusal("The input is not a JSON object.");
   // Many models give null for a field that they mean to leave out.
@@ -48,7 +51,7 @@ export function parseInput<Input>(schema: v.GenericSchema<unknown, Input>, input
   throw refusal(`The field ${field} is not valid. ${oneLine(issue.message, 200)}.`);
 }
 
-/** Text that is not blank, of at most `bytes`. */
+/** @internal Text that is not blank, of at most `bytes`. */
 export function textField(description: string, bytes: number) {
   return v.pipe(
     v.string(),

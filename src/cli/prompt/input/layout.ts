@@ -1,6 +1,6 @@
 /** How plain text falls into a terminal's cells. */
 
-import stringWidth from "string-width";
+import stringWidth from "fast-string-width";
 
 /** What shows as one character. `Intl.Segmenter` is slow to start, and quadratic on long pastes. */
 const CHARACTER = /\p{RI}{2}|\n|[^](?:[\p{M}\p{Emoji_Modifier}]|\u200d[^\n]?)*/gu;
