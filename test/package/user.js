@@ -6,6 +6,9 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+
+const NODE_WARNING = /\(node:\d+\)/;
 
 /** Prints whether the launcher would start from bytecode. It runs in the package's folder. */
 const PROBE = `
@@ -84,12 +87,14 @@ export class User {
 
   /** Fetches the page, all that it and its styles name, and the sessions that it would show. */
   async browse() {
-    const options = { cwd: this.folder, env: this.env, stdio: ["ignore", "pipe", "inherit"] };
+    const options = { cwd: this.folder, env: this.env };
     const server = spawn("reverie", ["serve"], options);
-    const ended = once(server, "close");
+    const [ended, complaints] = [once(server, "close"), text(server.stderr)];
     try {
       const lines = createInterface({ input: server.stdout })[Symbol.asyncIterator]();
-      const { url, token } = JSON.parse((await lines.next()).value);
+      const { url, token } = JSON.parse(
+        (await lines.next()).value ?? assert.fail(await complaints),
+      );
       const get = async (address) => {
         const response = await fetch(address, { headers: { authorization: `Bearer ${token}` } });
         assert.equal(response.status, 200, address);
@@ -97,9 +102,9 @@ export class User {
       };
       const addresses = new Set([`${url}/`]);
       for (const address of addresses) {
-        const text = await get(address);
+        const body = await get(address);
         if (!/(\/|\.css)$/.test(address)) continue;
-        for (const [, link] of text.matchAll(/(?:src="|href="|url\("?)(?!data:|#)([^")]+)/g))
+        for (const [, link] of body.matchAll(/(?:src="|href="|url\("?)(?!data:|#)([^")]+)/g))
           addresses.add(new URL(link, address).href);
       }
       for (const kind of [".js", ".css", ".woff2"])
@@ -109,6 +114,7 @@ export class User {
       server.kill();
       await ended;
     }
+    assert.doesNotMatch(await complaints, NODE_WARNING);
   }
 
   /** `man` finds the pages from the command's place on PATH. It needs the system's programs too. */
@@ -133,7 +139,7 @@ export class User {
     const result = spawnSync(program, args, options);
     const { error = "", status, stdout, stderr } = result;
     assert.equal(status, 0, `${program} ${args.join(" ")}\n${error}${stdout}${stderr}`);
-    assert.doesNotMatch(stderr, /\(node:\d+\)/);
+    assert.doesNotMatch(stderr, NODE_WARNING);
     return result;
   }
 }
