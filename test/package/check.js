@@ -28,7 +28,8 @@ function folder(name) {
 
 const tools = folder("tools");
 symlinkSync(process.execPath, join(tools, "node"));
-for (const name of ["npm", "git", "sh"]) {
+// The last three are for git's own scripts.
+for (const name of ["npm", "git", "sh", "sed", "basename", "uname"]) {
   const path = execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" });
   symlinkSync(path.trim(), join(tools, name));
 }
