@@ -1,6 +1,6 @@
 // Installs the package outside the checkout, with no compiler on PATH, and uses it as a user would.
 //
-//   npm run test:package -- [--quick] [--node PATH]…
+//   npm run test:package -- [--quick] [--only PART,…] [--node PATH]…
 //
 // It packs what was last built. The git installs take the last commit, and --quick leaves them out,
 // with the adapters' frameworks. Each --node also runs the command that this Node installed.
@@ -14,8 +14,16 @@ import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { User } from "./user.js";
 
-const { quick, node: otherNodes = [] } = parseArgs({
-  options: { quick: { type: "boolean" }, node: { type: "string", multiple: true } },
+const {
+  quick,
+  only,
+  node: otherNodes = [],
+} = parseArgs({
+  options: {
+    quick: { type: "boolean" },
+    only: { type: "string" },
+    node: { type: "string", multiple: true },
+  },
 }).values;
 const checkout = process.cwd();
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "reverie-package-")));
@@ -101,62 +109,56 @@ function lockedPeers() {
   );
 }
 
-async function step(title, work) {
-  const start = performance.now();
-  const result = await work();
-  console.log(`ok ${title} (${((performance.now() - start) / 1000).toFixed(1)} s)`);
-  return result;
+let packed;
+const tarball = () => (packed ??= pack());
+const commit = () => execFileSync("git", ["rev-parse", "HEAD"], { encoding: "utf8" }).trim();
+const gitUrl = () => `git+${pathToFileURL(checkout)}#${commit()}`;
+
+async function useAsCommand(user) {
+  user.expectBytecode(true);
+  user.readManPages();
+  await user.doEverything();
 }
 
-async function checkTarball() {
-  const tarball = await step("npm pack", pack);
-  await step("tarball, --global", async () => {
-    const user = installGlobally("global", tarball);
-    user.expectBytecode(true);
-    user.readManPages();
-    await user.doEverything();
-    for (const node of otherNodes) {
-      const other = user.withNode(node);
+const PARTS = {
+  async global() {
+    const user = installGlobally("global", tarball());
+    await useAsCommand(user);
+    for (const other of otherNodes.map((node) => user.withNode(node))) {
       other.expectBytecode(false);
       await other.doEverything();
     }
-  });
-  await step("tarball, --ignore-scripts, as a dependency", async () => {
-    const user = installInProject("project", tarball, "--ignore-scripts");
+  },
+  async "no-scripts"() {
+    const user = installInProject("no-scripts", tarball(), "--ignore-scripts");
     user.expectBytecode(false);
-    await (quick ? user.converse() : user.doEverything());
     compileAndRun(user, "library", "nodenext");
-    if (quick) return;
+    if (quick) return user.converse();
+    await user.doEverything();
     compileAndRun(user, "library", "bundler");
     npm(user.folder, "rebuild", "reverie");
     user.expectBytecode(true);
-  });
-  if (quick) return;
-  await step("tarball, with the adapters' frameworks", () => {
-    const user = installInProject("adapters", tarball, ...lockedPeers());
+  },
+  adapters() {
+    const user = installInProject("adapters", tarball(), ...lockedPeers());
     for (const resolution of ["nodenext", "bundler"]) compileAndRun(user, "adapters", resolution);
-  });
-}
-
-async function checkGit() {
-  const url = `git+${pathToFileURL(checkout)}#${execFileSync("git", ["rev-parse", "HEAD"])}`.trim();
-  await step("git URL, as a dependency", async () => {
-    const user = installInProject("git-project", url);
+  },
+  async git() {
+    const user = installInProject("git", gitUrl());
     user.expectBytecode(true);
     await user.doEverything();
     compileAndRun(user, "library", "nodenext");
-  });
-  await step("git URL, --global", async () => {
-    const user = installGlobally("git-global", url);
-    user.expectBytecode(true);
-    user.readManPages();
-    await user.doEverything();
-  });
-}
+  },
+  "git-global": () => useAsCommand(installGlobally("git-global", gitUrl())),
+};
 
 try {
-  await checkTarball();
-  if (!quick) await checkGit();
+  for (const name of only?.split(",") ?? (quick ? ["global", "no-scripts"] : Object.keys(PARTS))) {
+    assert.ok(Object.hasOwn(PARTS, name), `The parts are ${Object.keys(PARTS).join(", ")}`);
+    const start = performance.now();
+    await PARTS[name]();
+    console.log(`ok ${name} (${((performance.now() - start) / 1000).toFixed(1)} s)`);
+  }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
