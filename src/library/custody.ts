@@ -111,7 +111,7 @@ export class Custody {
   doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
     return this.#asJob(options.signal, async (signal) => {
       const { runDoctor } = await import("../care/doctor/doctor.ts");
-      return runDoctor(this.#holdings.home, { ...options, signal });
+      return runDoctor(this.#holdings.home, { ...options, signal }, this.#holdings.store.disk);
     });
   }
 }

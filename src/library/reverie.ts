@@ -36,6 +36,7 @@ import type { RewindTarget } from "../sessions/rewind/targets.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { parseMode, type Prompt } from "../sessions/validation.ts";
+import type { Disk } from "../store/disk/disk.ts";
 import { readAs } from "../store/objects/object.ts";
 import { Store } from "../store/store.ts";
 import { Loops } from "../work/loops/loops.ts";
@@ -65,6 +66,8 @@ export interface ReverieOptions {
   redact?: boolean | (() => boolean) | undefined;
   /** Values of 12 characters or more to redact wherever they occur, even if `redact` is false. */
   secrets?: readonly (string | undefined)[] | undefined;
+  /** @internal Stands in for the file system under `store.git`. Worker threads do not use it. */
+  disk?: Disk | undefined;
 }
 
 interface InProject {
@@ -107,19 +110,21 @@ export class Reverie {
   readonly #jobs = new Set<Promise<unknown>>();
 
   /** @internal */
-  constructor({ home, cwd = ".", userHome, clock, onWarning, redact, secrets }: ReverieOptions) {
+  constructor(options: ReverieOptions) {
+    const { home, cwd = ".", userHome, clock, onWarning, redact, secrets, disk } = options;
     this.#home = resolve(home);
     this.#indexFolder = join(this.#home, "index");
     this.#cwd = resolve(cwd);
     this.#userHome = userHome;
     const store = (this.#store = new Store({
       gitDir: join(this.#home, "store.git"),
+      disk,
       clock,
       onWarning,
       redactor: new Redactor({ recognises: redact, known: secrets }),
       passingRefs: () => livePendingRefs(this.#store),
       beforeSweep: async (signal) =>
-        (await import("../care/doctor/guard.ts")).requireIntact(this.#home, signal),
+        (await import("../care/doctor/guard.ts")).requireIntact(this.#home, this.#store.disk, signal),
     }));
     const registry = (this.#registry = new Projects(store, { userHome }));
     const catalog = (this.#catalog = new Catalog(store, this.#indexFolder));

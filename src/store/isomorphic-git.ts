@@ -21,10 +21,8 @@ export class GitAdapter {
 
   constructor(store: RefReader) {
     this.#store = store;
-    const refuse = (path: string) => Promise.reject(systemError("EROFS", path));
-    const absent = (path: string) => Promise.reject(systemError("ENOENT", path));
-    const stat = (path: string) => later(() => this.#stat(path));
     const promises = {
+      ...emptyRepository(GIT_DIR),
       readFile: (path: string, options?: string | { encoding?: string }) =>
         later(() => {
           const bytes = this.#readFile(path);
@@ -32,14 +30,6 @@ export class GitAdapter {
           return encoding ? bytes.toString() : bytes;
         }),
       writeFile: (path: string, bytes: Uint8Array) => later(() => this.#writeFile(path, bytes)),
-      stat,
-      lstat: stat,
-      readdir: () => Promise.resolve([]),
-      mkdir: () => Promise.resolve(),
-      readlink: absent,
-      unlink: refuse,
-      rmdir: refuse,
-      symlink: refuse,
     };
     this.options = { fs: { promises }, gitdir: GIT_DIR };
   }
@@ -62,12 +52,27 @@ export class GitAdapter {
     if (!oid) throw systemError("EROFS", path);
     this.#written.set(oid, decodeLoose(bytes));
   }
+}
 
-  /** Objects are said to be absent, so that each one that isomorphic-git makes is written. */
-  #stat(path: string) {
-    if (path !== GIT_DIR) throw systemError("ENOENT", path);
-    return { isDirectory: () => true, isFile: () => false, isSymbolicLink: () => false };
-  }
+/** The calls that isomorphic-git requires of a file system, for one that holds only `gitDir`. */
+export function emptyRepository(gitDir: string) {
+  const refuse = (path: string) => Promise.reject(systemError("EROFS", path));
+  const absent = (path: string) => Promise.reject(systemError("ENOENT", path));
+  const folder = { isDirectory: () => true, isFile: () => false, isSymbolicLink: () => false };
+  // Objects are said to be absent, so that each one that isomorphic-git makes is written.
+  const stat = (path: string) => (path === gitDir ? Promise.resolve(folder) : absent(path));
+  return {
+    readFile: absent,
+    writeFile: refuse,
+    stat,
+    lstat: stat,
+    readdir: () => Promise.resolve([]),
+    mkdir: () => Promise.resolve(),
+    readlink: absent,
+    unlink: refuse,
+    rmdir: refuse,
+    symlink: refuse,
+  };
 }
 
 function oidOf(path: string): Oid | undefined {

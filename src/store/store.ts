@@ -40,11 +40,11 @@ export interface StoreOptions {
 /** A git repository that any number of processes read and write, with durable transactions. */
 export class Store implements RefReader {
   readonly gitDir: string;
+  readonly disk: Disk;
   readonly now: () => number;
   readonly warn: OnWarning;
   /** For whoever brings text in. The store itself keeps the bytes that it is given. */
   readonly redactor: Redactor;
-  readonly #disk: Disk;
   readonly #layout: Layout;
   readonly #view: View;
   readonly #writer: Writer;
@@ -70,7 +70,7 @@ export class Store implements RefReader {
     this.now = clock;
     this.warn = onWarning;
     this.redactor = options.redactor ?? new Redactor();
-    this.#disk = disk;
+    this.disk = disk;
     this.#layout = layout;
     this.#view = view;
     this.#writer = writer;
@@ -151,14 +151,14 @@ export class Store implements RefReader {
   /** Runs `work` while no other process or caller holds the lock called `name`. */
   async withLock<T>(name: string, work: () => T | Promise<T>, options?: LockOptions): Promise<T> {
     try {
-      return await withLock(this.#disk, this.#layout.lock(name), work, options);
+      return await withLock(this.disk, this.#layout.lock(name), work, options);
     } catch (error) {
       throw explainSystemError(error, this.gitDir);
     }
   }
 
   claims<Holder>(kind: string): Claims<Holder> {
-    return new Claims(this.#disk, this.#layout, kind);
+    return new Claims(this.disk, this.#layout, kind);
   }
 
   /** Shows stock git all that is written so far. That also happens by itself, and at close. */
@@ -196,14 +196,14 @@ export class Store implements RefReader {
     const journalled = this.exists ? this.#view.journal?.changes.objects : undefined;
     return this.#streaming(async () => {
       const { everyObject } = await import("./sweep/every-object.ts");
-      return everyObject(this.#disk, this.#layout, journalled, signal);
+      return everyObject(this.disk, this.#layout, journalled, signal);
     });
   }
 
   /** What the store's files, and each object in them, take on disk. */
   async space(): Promise<Space> {
     const { spaceOf } = await import("./sweep/space.ts");
-    return this.#reading(() => spaceOf(this.#disk, this.#layout));
+    return this.#reading(() => spaceOf(this.disk, this.#layout));
   }
 
   /** Reads all that refs led to when they were last read, even once a fold has dropped it. */
@@ -217,7 +217,7 @@ export class Store implements RefReader {
     const reader = this.lasting();
     return this.#streaming(async () => {
       const { packStream } = await import("./packs/pack-stream.ts");
-      return packStream(this.#disk, this.#layout.objects, reader, request);
+      return packStream(this.disk, this.#layout.objects, reader, request);
     });
   }
 

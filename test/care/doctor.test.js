@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { runDoctor } from "../../src/care/doctor/doctor.ts";
 import { doctor } from "../../src/index.ts";
 import { nodeDisk } from "../../src/store/disk/node-disk.ts";
+import { nodeDisk } from "../../src/store/disk/node-disk.ts";
 import { secondOpinion } from "../../src/store/salvage/second-reader.ts";
 import { newMachine } from "../support/cli.js";
 import { failure, idleSession, said } from "../support/library.js";
@@ -44,9 +45,9 @@ test("a sound store passes, read twice, and an absent one is not created", async
 test("isomorphic-git reads the pack's own bytes", async () => {
   const { ward, nodes } = await newWard();
   const path = packOf(ward).replace(/\.pack$/, "");
-  expect(await secondOpinion(path, nodes)).toBeUndefined();
+  expect(await secondOpinion(nodeDisk, path, nodes)).toBeUndefined();
   ward.change(packOf(ward), flip(100));
-  expect(await secondOpinion(path, nodes)).toMatch(/cannot read/);
+  expect(await secondOpinion(nodeDisk, path, nodes)).toMatch(/cannot read/);
 });
 
 test("a check names the sessions and seqs that are hurt, and changes nothing", async () => {

@@ -1,12 +1,15 @@
 // A Disk in memory that knows what has been synced. Killing a real process leaves the page cache
 // intact, so only a disk like this one can expose a missing sync.
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, dirname, join } from "node:path";
 
 const SECTOR = 512;
 const PAGE = 4096;
+
+/** The calls, as `onCall` names them, before which a crash can leave something new. */
+export const CHANGES_THE_DISK = /^(openToWrite|write|sync|syncFolder|makeFolder|rename|remove)$/;
 
 /** `length` bytes that depend only on `seed`, and do not compress. */
 export function seededBytes(seed, length) {
@@ -51,6 +54,25 @@ export class SimulatedDisk {
       throw systemError(code, path);
     };
     return failure;
+  }
+
+  /** The bytes of each file below the folder `path`, by its path from there. A folder has `null`. */
+  filesBelow(path) {
+    const below = (folder, prefix) =>
+      [...folder.entries].flatMap(([name, node]) =>
+        node instanceof Folder
+          ? [[`${prefix}${name}/`, null], ...below(node, `${prefix}${name}/`)]
+          : [[prefix + name, node.cached]],
+      );
+    const folder = this.#find(path);
+    return new Map(folder ? below(folder, "") : []);
+  }
+
+  /** Equal for folders that hold the same, apart from the paths that `ignored` matches. */
+  digest(path, ignored) {
+    const files = [...this.filesBelow(path)].filter(([name]) => !ignored.test(name));
+    const lines = files.map(([name, bytes]) => `${name} ${bytes && digestOf(bytes)}`);
+    return hash("sha1", lines.sort().join("\n"));
   }
 
   /** Copies the simulated folder `path` to the real folder `destination`. */
@@ -194,6 +216,13 @@ export class SimulatedDisk {
     if (!(node instanceof Folder)) throw systemError("ENOTDIR", path);
     return node;
   }
+}
+
+const digests = new WeakMap();
+
+function digestOf(bytes) {
+  if (!digests.has(bytes)) digests.set(bytes, hash("sha1", bytes));
+  return digests.get(bytes);
 }
 
 let lastInode = 0n;

@@ -1,10 +1,11 @@
-/** Has isomorphic-git read a pack from its real files, with none of reverie's code between. */
+/** Has isomorphic-git read a pack from its bytes, with none of reverie's parsing between. */
 
-// eslint-disable-next-line no-restricted-imports -- Sharing nothing with our reader is the point.
-import { promises } from "node:fs";
 import { basename, dirname } from "node:path";
 import git from "isomorphic-git";
-import { hasCode, messageOf } from "../../base/errors.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Disk } from "../disk/disk.ts";
+import { readAll, withFile } from "../disk/files.ts";
+import { emptyRepository } from "../isomorphic-git.ts";
 import { hashObject, type ObjectType, type Oid } from "../objects/object.ts";
 
 /** It holds a pack in memory. Only stock git makes a larger one. */
@@ -14,18 +15,26 @@ const CACHE_BYTES = 256 << 20;
 
 /** What it finds wrong with `oids` in the pack at `path`, if anything. */
 export async function secondOpinion(
+  disk: Disk,
   path: string,
   oids: readonly Oid[],
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
-  const folder = dirname(path);
+  if (oids.length === 0) return undefined;
+  // Read here, since isomorphic-git takes a file that it cannot read for one that is not there.
+  const files = new Map(
+    [`${path}.idx`, `${path}.pack`].map((file) => [file, withFile(disk, file, "read", readAll)]),
+  );
+  const gitdir = dirname(dirname(dirname(path)));
+  const empty = emptyRepository(gitdir);
   // It is shown no other pack and no loose object, either of which could answer instead.
-  const readdir = (asked: string) =>
-    Promise.resolve(basename(asked) === "pack" ? [`${basename(path)}.idx`] : []);
-  const repository = {
-    fs: { promises: { ...promises, readdir } },
-    gitdir: dirname(dirname(folder)),
+  const promises = {
+    ...empty,
+    readdir: (asked: string) =>
+      Promise.resolve(basename(asked) === "pack" ? [`${basename(path)}.idx`] : []),
+    readFile: async (file: string) => files.get(file) ?? (await empty.readFile(file)),
   };
+  const repository = { fs: { promises }, gitdir };
   let [cache, bytes] = [{}, 0];
   for (const oid of oids) {
     signal?.throwIfAborted();
@@ -37,7 +46,6 @@ export async function secondOpinion(
         return `isomorphic-git reads other content for ${oid}`;
       if ((bytes += data.length) > CACHE_BYTES) [cache, bytes] = [{}, 0];
     } catch (error) {
-      if (hasCode(error, "EIO", "EACCES", "EMFILE")) throw error;
       return `isomorphic-git cannot read ${oid}: ${messageOf(error)}`;
     }
   }

@@ -99,7 +99,7 @@ export class Stock {
       if (pack.size <= LARGEST_SECOND_READ)
         sample = [...objects.keys()].filter((_, row) => row % step === 0);
       if (this.#options.isBrief) sample = [];
-      else fault ??= await secondOpinion(path, sample, this.#options.signal);
+      else fault ??= await secondOpinion(disk, path, sample, this.#options.signal);
     }
     if (!fault) return { path, objects, readTwice: sample };
 
