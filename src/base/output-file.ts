@@ -4,6 +4,7 @@ import { lstatSync } from "node:fs";
 import { open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { explainSystemError, hasCode, ReverieError } from "./errors.ts";
+import { syncFolder } from "./sync-folder.ts";
 
 /**
  * Writes `text` to `path` so that the path holds either all of it or what it held before. It
@@ -35,7 +36,7 @@ export async function writeOutputFile(
         });
       }
       await rename(temporary, path);
-      await syncFolder(dirname(path));
+      syncFolder(dirname(path));
     } finally {
       await file.close();
       await rm(temporary, { force: true });
@@ -50,16 +51,6 @@ export async function writeOutputFile(
 
 export function temporaryBeside(path: string, prefix = ".reverie-"): string {
   return join(dirname(path), `${prefix}${randomBytes(6).toString("hex")}.tmp`);
-}
-
-async function syncFolder(path: string): Promise<void> {
-  try {
-    const folder = await open(path, "r");
-    await folder.sync().finally(() => folder.close());
-  } catch (error) {
-    // A folder that may be written need not be readable, and not every file system can sync one.
-    if (!hasCode(error, "EACCES", "EINVAL", "ENOTSUP")) throw error;
-  }
 }
 
 function identity(stats: BigIntStats | undefined): string | undefined {

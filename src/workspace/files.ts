@@ -22,7 +22,8 @@ import {
   writeFileSync,
   type Stats,
 } from "node:fs";
-import { hasCode, ReverieError } from "../base/errors.ts";
+import { explainSystemError, hasCode, ReverieError, unlessMissing } from "../base/errors.ts";
+import { syncFolder } from "../base/sync-folder.ts";
 import { hashObject, readAs, type ObjectReader } from "../store/objects/object.ts";
 import { fileEntry, FOLDER, isFolder, LARGEST_FILE_BYTES, type Entry } from "./entries.ts";
 import { ancestorsOf, onDisk, shownPath, type RawPath } from "./paths.ts";
@@ -60,7 +61,7 @@ export function remove(root: string, path: RawPath, entry: Entry): void {
 
 /**
  * Puts `entry` at `path`, in place of any file or link, in one step. A file keeps the owner and the
- * other permissions of the one that it replaces, and is on disk when this returns.
+ * other permissions of the one that it replaces, and its bytes are on disk when this returns.
  */
 export function put(root: string, path: RawPath, entry: Entry, reader: ObjectReader, tag: string) {
   requireFolders(root, path);
@@ -77,6 +78,16 @@ export function put(root: string, path: RawPath, entry: Entry, reader: ObjectRea
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;
+  }
+}
+
+/** Makes what was put at or removed from these paths survive a power cut. */
+export function syncNames(root: string, changes: readonly { path: RawPath }[]): void {
+  const folders = new Set(changes.map(({ path }) => path.slice(0, path.lastIndexOf("/") + 1)));
+  try {
+    for (const folder of folders) unlessMissing(() => syncFolder(onDisk(root, folder)));
+  } catch (error) {
+    throw explainSystemError(error, root);
   }
 }
 

@@ -18,7 +18,7 @@ import {
   type Occasion,
 } from "./checkpoints.ts";
 import { isFolder, keyOf, sideOf, type Entry, type PathChange } from "./entries.ts";
-import { isInPlace, look, put, remove, sweep } from "./files.ts";
+import { isInPlace, look, put, remove, sweep, syncNames } from "./files.ts";
 import { RESTORING_REF } from "./intent.ts";
 import { shownPath, type RawPath } from "./paths.ts";
 import type { Plan } from "./plan.ts";
@@ -82,6 +82,7 @@ export async function restore(
     apply(store, checkpoint, steps, (path, error) => {
       throw explainSystemError(error, `${root}/${shownPath(path)}`);
     });
+    syncNames(root, steps);
     await record(checkpoint, clearIntent);
   } catch (error) {
     await rollBack(store, checkpoint);
@@ -103,6 +104,7 @@ async function rollBack(store: Store, checkpoint: Checkpoint): Promise<void> {
       hint: `The folder "before" of commit ${commit} in the store has it.`,
     });
   });
+  syncNames(root, steps);
   await store.transact((draft) => {
     amendCheckpoint(draft, checkpoint, { isVoid: true });
     clearIntent(draft);

@@ -23,7 +23,7 @@ import {
   type Entry,
   type PathChange,
 } from "./entries.ts";
-import { isInPlace, look, put } from "./files.ts";
+import { isInPlace, look, put, syncNames } from "./files.ts";
 import { recoverRestore } from "./intent.ts";
 import { ancestorsOf, isInGitFolder, isWithin, rawPath, shownPath, type RawPath } from "./paths.ts";
 import { Scanner, type ScanOptions } from "./scan/scanner.ts";
@@ -133,11 +133,13 @@ export class Workspace {
         throw refuse("has changed meanwhile");
       for (const change of changes)
         put(root, change.path, change.after ?? FOLDER, store, checkpoint.id);
-      return checkpoint;
     } catch (error) {
       await store.transact((draft) => amendCheckpoint(draft, checkpoint, { isVoid: true }));
       throw explainSystemError(error, file);
     }
+    // The file has changed by now, so its checkpoint stands even if this fails.
+    syncNames(root, changes);
+    return checkpoint;
   }
 
   /**
