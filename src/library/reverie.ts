@@ -124,7 +124,11 @@ export class Reverie {
       redactor: new Redactor({ recognises: redact, known: secrets }),
       passingRefs: () => livePendingRefs(this.#store),
       beforeSweep: async (signal) =>
-        (await import("../care/doctor/guard.ts")).requireIntact(this.#home, this.#store.disk, signal),
+        (await import("../care/doctor/guard.ts")).requireIntact(
+          this.#home,
+          this.#store.disk,
+          signal,
+        ),
     }));
     const registry = (this.#registry = new Projects(store, { userHome }));
     const catalog = (this.#catalog = new Catalog(store, this.#indexFolder));

@@ -1,8 +1,10 @@
 /** The files under the home that are not git's objects. */
 
 import { createReadStream, readdirSync, rmSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { explainSystemError, hasCode, unlessMissing } from "../base/errors.ts";
+import { syncFolder } from "../base/sync-folder.ts";
+import { listFolder, removeTree } from "../store/disk/files.ts";
 import type { Store } from "../store/store.ts";
 import type { Holdings } from "./holdings.ts";
 import type { Needle } from "./text/needle.ts";
@@ -19,11 +21,19 @@ const INDEX_PATIENCE_MS = 10 * 60_000;
 const setAsideFolder = ({ gitDir }: Store) => join(gitDir, "reverie", "damaged");
 
 export function countSetAside(store: Store): number {
-  return [...filesBelow(setAsideFolder(store))].length;
+  const folder = setAsideFolder(store);
+  try {
+    return listFolder(store.disk, folder).length;
+  } catch (error) {
+    throw explainSystemError(error, folder);
+  }
 }
 
 export function dropSetAside(store: Store): void {
-  remove(setAsideFolder(store));
+  const folder = setAsideFolder(store);
+  if (!store.disk.stat(folder)) return;
+  removeTree(store.disk, folder);
+  store.disk.syncFolder(dirname(folder));
 }
 
 /** All of it is derived. An index holds words in pieces, so it cannot be searched for the text. */
@@ -102,9 +112,11 @@ function* filesBelow(
   }
 }
 
+/** Durably, or a power cut could bring back what a finished purge erased. */
 function remove(path: string): void {
   try {
     rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+    unlessMissing(() => syncFolder(dirname(path)));
   } catch (error) {
     throw explainSystemError(error, path);
   }

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { hasCode, unlessMissing } from "../../base/errors.ts";
 import type { Disk, DiskFile, FolderEntry, OpenMode } from "./disk.ts";
 
@@ -31,6 +31,13 @@ export function listFolder(disk: Disk, folder: string): FolderEntry[] {
 
 export function removeFile(disk: Disk, path: string): void {
   unlessMissing(() => disk.remove(path));
+}
+
+/** Removes a folder and all below it. That is durable once its parent is synced. */
+export function removeTree(disk: Disk, folder: string): void {
+  for (const { name, isFolder } of listFolder(disk, folder))
+    (isFolder ? removeTree : removeFile)(disk, join(folder, name));
+  unlessMissing(() => disk.removeFolder(folder));
 }
 
 /** Makes `path` hold `data` durably. Its name still needs its folder synced. */
