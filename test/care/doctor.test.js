@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { runDoctor } from "../../src/care/doctor/doctor.ts";
 import { doctor } from "../../src/index.ts";
 import { nodeDisk } from "../../src/store/disk/node-disk.ts";
-import { nodeDisk } from "../../src/store/disk/node-disk.ts";
 import { secondOpinion } from "../../src/store/salvage/second-reader.ts";
 import { newMachine } from "../support/cli.js";
 import { failure, idleSession, said } from "../support/library.js";

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { readFile } from "../../src/store/disk/files.ts";
 import { expectSoundRepository } from "../support/git.js";
 import { scratchFolder } from "../support/scratch.js";
-import { SimulatedDisk } from "../support/simulated-disk.js";
+import { CHANGES_THE_DISK, SimulatedDisk } from "../support/simulated-disk.js";
 import { GIT_DIR, Ledger, SCENARIOS } from "./support/scenarios.js";
 import { append, contentsOf, failure, logOf, withStore } from "./support/stores.js";
 
-const CHANGES_THE_DISK = /^(openToWrite|write|sync|syncFolder|makeFolder|rename|remove)$/;
+/** `npm run torture` tries every step and call. It is odd, so that both errors take their turn. */
+const STRIDE = globalThis.EVERY_STEP ? 1 : 11;
 const POWER_CUTS_PER_STEP = 5;
 const JOURNAL = `${GIT_DIR}/reverie/journal`;
 const LATER = "refs/heads/later";
@@ -40,7 +40,7 @@ describe.each(SCENARIOS)("$name", ({ prepare, run }) => {
       // Until it has a journal, a store is not a whole repository yet.
       if (!survivor.stat(JOURNAL)) await expectRecovery(survivor, allowed);
       // Git is slow to start, and most steps change nothing that it looks at.
-      const seen = whatGitSees(survivor, GIT_DIR);
+      const seen = survivor.digest(GIT_DIR, /^reverie\//);
       if (checked.has(seen)) return;
       checked.add(seen);
       const copy = scratchFolder("survivor");
@@ -73,7 +73,7 @@ describe.each(SCENARIOS)("$name", ({ prepare, run }) => {
   });
 
   test("explains a failure of any one call, leaks no file and loses nothing", async () => {
-    for (let nth = 0; ; nth++) {
+    for (let nth = 0; ; nth += STRIDE) {
       const disk = prepared.afterKill();
       const ledger = new Ledger(disk);
       const [errno, code] = nth % 2 ? ["EIO", "IO"] : ["ENOSPC", "DISK_FULL"];
@@ -124,7 +124,7 @@ test("a fold never lets half of a killed writer's transaction outlive a power cu
   const { disk, allowed } = steps.findLast(({ call }) => call.startsWith("sync "));
 
   const folding = await stepsOf(new Ledger(disk), ({ store }) => store.fold());
-  await forEachStep(folding, (step) => expectRecovery(step.disk.afterPowerCut(0), allowed));
+  await forEachStep(folding, (step) => expectRecovery(step.disk.afterPowerCut(0), allowed), 1);
 });
 
 test("the copy of a torn record is durable before the record is erased", async () => {
@@ -152,8 +152,10 @@ async function stepsOf(ledger, run) {
   return steps;
 }
 
-async function forEachStep(steps, check) {
+async function forEachStep(steps, check, stride = STRIDE) {
   for (const [number, step] of steps.entries()) {
+    // Counted from the end, where all is acknowledged and a missing sync shows.
+    if ((steps.length - 1 - number) % stride !== 0) continue;
     await explainedBy(`step ${number}, ${step.call}`, () => check(step, number));
   }
 }
@@ -190,20 +192,5 @@ function expectOneOf(allowed, found) {
 }
 
 function expectNoLocks(disk) {
-  expect(namesBelow(disk, GIT_DIR).filter((name) => name.endsWith(".lock"))).toEqual([]);
-}
-
-function whatGitSees(disk, folder) {
-  const entries = disk.list(folder).map(({ name, isFolder }) => {
-    const path = `${folder}/${name}`;
-    if (path === `${GIT_DIR}/reverie`) return "";
-    return `${name}(${isFolder ? whatGitSees(disk, path) : readFile(disk, path).toString("hex")})`;
-  });
-  return entries.sort().join("");
-}
-
-function namesBelow(disk, folder) {
-  return disk
-    .list(folder)
-    .flatMap(({ name, isFolder }) => (isFolder ? namesBelow(disk, `${folder}/${name}`) : name));
+  expect([...disk.filesBelow(GIT_DIR).keys()].filter((name) => name.endsWith(".lock"))).toEqual([]);
 }

@@ -117,9 +117,12 @@ export class SimulatedDisk {
 
   rename(from, to) {
     this.onCall("rename", to);
-    if (dirname(from) !== dirname(to)) throw new Error("Only renames in one folder are simulated");
     const node = this.#existing(from);
-    this.#folder(dirname(to)).change([basename(from), undefined], [basename(to), node]);
+    const [source, target] = [from, to].map((path) => this.#folder(dirname(path)));
+    if (source === target) return target.change([basename(from), undefined], [basename(to), node]);
+    // Each folder is synced by itself, so a power cut may leave both names or neither.
+    target.change([basename(to), node]);
+    source.change([basename(from), undefined]);
   }
 
   remove(path) {

@@ -9,6 +9,7 @@
 //                                 or `hides`, the picture must not change
 //   hides                         text that it has only before
 //   isRepeatable                  it is run again even if it had taken effect
+//   includesClose                 the calls of closing the store are failed too. They are always cut
 //   checkPart(context)            judges a state in between, for an operation that may leave one
 //   checkDone(context)            must hold once it is acknowledged
 import { writeFileSync } from "node:fs";
@@ -18,13 +19,17 @@ import { threadOf } from "./picture.js";
 import {
   approve,
   changeFiles,
+  checkAllButSessions,
   checkErased,
   checkRewindable,
   dream,
   driving,
   elsewhere,
   firstNote,
+  main,
   onSession,
+  openMain,
+  overwrite,
   Reported,
   said,
   scripted,
@@ -60,18 +65,25 @@ export const OPERATIONS = {
         await turn.complete(said("All is well.")).then(acknowledge);
       }),
     shows: "All is well.",
+    includesClose: true,
   },
   "tool turn": { run: onSession(changeFiles), shows: "Changed.", checkPart: checkRewindable },
   "settle after a crash": {
     async prepare({ reverie }) {
-      const session = await reverie.sessions.open("main");
+      const session = await openMain(reverie);
       await (await session.submit("Never answered")).append(CALL);
     },
     run: ({ reverie }) => driving(reverie, () => {}),
   },
-  fork: { run: ({ reverie }) => reverie.sessions.fork("main", { label: "twin" }), shows: "twin" },
-  rename: { run: ({ reverie }) => reverie.sessions.rename("main", "renamed"), shows: "renamed" },
-  remove: { run: ({ reverie }) => reverie.sessions.remove("main"), shows: '"removed":true' },
+  fork: {
+    run: ({ reverie }) => reverie.sessions.fork(main(reverie), { label: "twin" }),
+    shows: "twin",
+  },
+  rename: {
+    run: ({ reverie }) => reverie.sessions.rename(main(reverie), "renamed"),
+    shows: "renamed",
+  },
+  remove: { run: ({ reverie }) => reverie.sessions.remove(main(reverie)), shows: '"removed":true' },
   rewind: {
     prepare: ({ reverie }) => driving(reverie, (session) => changeFiles(reverie, session)),
     run: onSession((reverie, session) => reverie.rewind(session)),
@@ -124,7 +136,7 @@ export const OPERATIONS = {
   },
   task: { run: async ({ reverie }) => (await reverie.tasks()).add("Ship it"), shows: "Ship it" },
   message: {
-    run: async ({ reverie }) => (await reverie.messages()).send("main", "Lunch?"),
+    run: async ({ reverie }) => (await reverie.messages()).send(main(reverie), "Lunch?"),
     shows: "Lunch?",
   },
   loop: { run: ({ reverie }) => reverie.loops.create("5m", "Check CI"), shows: "Check CI" },
@@ -157,15 +169,24 @@ export const OPERATIONS = {
     },
     run: ({ reverie, world }) => sync(reverie, world),
     shows: "From another machine",
+    checkPart: checkAllButSessions,
     isRepeatable: true,
   },
   restore: {
     prepare: ({ world }) => elsewhere(world, ({ store }) => store.backup(world.at("backup"))),
     run: ({ reverie, world }) => reverie.store.restore(world.at("backup")),
     shows: "From another machine",
+    checkPart: checkAllButSessions,
     isRepeatable: true,
   },
   purge: {
+    prepare({ disk, world }) {
+      // As a repair leaves it.
+      disk.makeFolder(`${world.gitDir}/reverie/damaged`);
+      overwrite(disk, `${world.gitDir}/reverie/damaged/journal`, SECRET);
+      for (const folder of ["reverie", "reverie/damaged"])
+        disk.syncFolder(`${world.gitDir}/${folder}`);
+    },
     run: ({ reverie }) => reverie.store.purge({ text: SECRET }, { confirm: () => true }),
     hides: SECRET,
     isRepeatable: true,
@@ -173,7 +194,7 @@ export const OPERATIONS = {
   },
   gc: {
     async prepare({ reverie }) {
-      const session = await reverie.sessions.open("main");
+      const session = await openMain(reverie);
       await (await session.submit("This leaves a chain that nothing needs.")).complete(said("So."));
       await session.close();
     },
@@ -185,12 +206,8 @@ export const OPERATIONS = {
     async prepare({ reverie, world, disk }) {
       await reverie.close();
       const paths = [...disk.filesBelow(world.gitDir).keys()];
-      for (const path of [paths.find((name) => name.endsWith(".idx")), "HEAD"]) {
-        const file = disk.open(`${world.gitDir}/${path}`, "update");
-        file.write(0, Buffer.from("garbled"));
-        file.sync();
-        file.close();
-      }
+      for (const path of [paths.find((name) => name.endsWith(".idx")), "HEAD"])
+        overwrite(disk, `${world.gitDir}/${path}`, "garbled");
     },
     async run({ world, disk }) {
       const { ok, repair } = await doctor({ home: world.home, disk, repair: true });
@@ -198,7 +215,7 @@ export const OPERATIONS = {
     },
   },
   fold: {
-    prepare: ({ reverie }) => reverie.sessions.fork("main", { label: "twin" }),
+    prepare: ({ reverie }) => reverie.sessions.fork(main(reverie), { label: "twin" }),
     run: ({ reverie }) => reverie.footing.store.fold(),
   },
   repack: {

@@ -1,7 +1,14 @@
 // All that a user can see of a home, in a form that is equal whichever ids were drawn.
+import { basename } from "node:path";
 import { ReverieSession } from "../../dist/openai-agents.js";
 
 const IDS = /\b(ses|note|cand|dream|chk|turn|msg|loop|job|task)_(?!id\b)\w{8,}|\b[0-9a-f]{40}\b/g;
+
+/** From the refs, since opening the catalog would cost more than all the rest. */
+export function sessionIds(reverie) {
+  const refs = reverie.footing.store.snapshot().list("refs/heads/sessions/");
+  return [...refs.keys()].map((ref) => basename(ref));
+}
 
 export const threadOf = (reverie) => new ReverieSession(reverie, { sessionId: "thread" });
 
@@ -9,16 +16,14 @@ export const threadOf = (reverie) => new ReverieSession(reverie, { sessionId: "t
 export async function pictureOf(reverie, world) {
   await reverie.recover();
   const { memory, sessions } = reverie;
-  const listed = async (options) => (await sessions.list({ ...options, limit: 0 })).items;
   const messages = await reverie.messages();
-  const here = (await listed({})).map(({ id }) => id);
-  const all = [...(await listed({ all: true })), ...(await listed({ all: true, removed: true }))];
-  const session = async ({ id, label, removed }) => {
+  const session = async (id) => {
     const transcript = await sessions.read(id);
+    const { label, removed, project } = await sessions.get(id);
     return {
       label,
       removed,
-      isHere: here.includes(id),
+      project: reverie.projects.get(project).name,
       events: [...transcript.events()].map(({ type, content, settlement }) => ({
         type,
         content,
@@ -39,7 +44,7 @@ export async function pictureOf(reverie, world) {
     thread: await threadOf(reverie).getItems(),
     files: Object.fromEntries([...world.files("app")].map(([path, bytes]) => [path, `${bytes}`])),
   };
-  for (const summary of all) picture.sessions.push(await session(summary));
+  for (const id of sessionIds(reverie)) picture.sessions.push(await session(id));
   const plain = JSON.parse(JSON.stringify(picture).replace(IDS, "ID"));
   for (const list of [plain.sessions, plain.notes, plain.revisions])
     list.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));

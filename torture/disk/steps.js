@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { demoModel } from "../../dist/index.js";
+import { sessionIds } from "./picture.js";
 
 export const SECRET = "the vault opens with marzipan";
 export const said = (content) => ({ role: "assistant", content });
@@ -9,9 +10,16 @@ export const said = (content) => ({ role: "assistant", content });
 /** A failure that a call gave in its result, rather than threw. */
 export class Reported extends Error {}
 
-/** Drives the session that every home starts with. */
+/** The id of the session that every home starts with, and of no other until the operation ends. */
+export const main = (reverie) => sessionIds(reverie)[0];
+
+export function openMain(reverie) {
+  const id = main(reverie);
+  return id ? reverie.sessions.resume(id) : reverie.sessions.create({ label: "main" });
+}
+
 export async function driving(reverie, work) {
-  const session = await reverie.sessions.open("main");
+  const session = await openMain(reverie);
   try {
     return await work(session);
   } finally {
@@ -73,14 +81,17 @@ export async function changeFiles(reverie, session) {
   const blocks = [...session.read().events({ after: from })].flatMap((one) => one.content ?? []);
   const failed = blocks.find(({ is_error }) => is_error);
   if (failed) throw new Reported(failed.output);
+  const { items } = await reverie.checkpoints(session.id);
+  for (const why of items[0]?.unprotected ?? []) throw new Reported(why);
 }
 
-/** Whatever a turn that was cut short did to files, a rewind takes it back. */
+/** Whatever a turn that was cut short did to files, a rewind takes it back or says that it cannot. */
 export async function checkRewindable({ reverie, world, before }) {
-  await driving(reverie, async (session) => {
+  const report = await driving(reverie, async (session) => {
     // Forced, since anyone may have made the changes of a tool whose end nobody saw.
-    if (session.turns > 2) await reverie.rewind(session, { force: true });
+    if (session.turns > 2) return reverie.rewind(session, { force: true });
   });
+  if (report?.unprotected.some((why) => why.includes("could not be scanned"))) return;
   const files = [...world.files("app")].map(([path, bytes]) => [path, `${bytes}`]);
   assert.deepEqual(Object.fromEntries(files), before.files, "a rewind leaves files changed");
 }
@@ -97,9 +108,22 @@ export function elsewhere(world, share) {
   return world.with(undefined, work, { home: `${world.base}/elsewhere` });
 }
 
+/** A merge is two transactions: the sessions, and before them all else. */
+export function checkAllButSessions({ found, before, after }) {
+  assert.deepEqual(found, { ...after, sessions: before.sessions });
+}
+
 export async function checkErased({ reverie, disk, world }) {
   for await (const { oid, object } of reverie.footing.store.everyObject())
     assert(!object.data.includes(SECRET), `object ${oid} holds what was purged`);
   for (const [path, bytes] of disk.filesBelow(world.gitDir))
     assert(!bytes?.includes(SECRET), `${path} holds what was purged`);
+}
+
+/** Durably puts `text` at the start of a file on the simulated disk. */
+export function overwrite(disk, path, text) {
+  const file = disk.open(path, "ensure");
+  file.write(0, Buffer.from(text));
+  file.sync();
+  file.close();
 }

@@ -10,6 +10,8 @@ import { pictureOf } from "./picture.js";
 import { said, startingHistory } from "./steps.js";
 import { seedIds } from "./world.js";
 
+const STATES = "distinct states recovered from";
+const FSCKS = "distinct repositories given to git fsck";
 /** What recovery says of itself. Any other warning after a fault is a failure. */
 const RECOVERED = /cut short/;
 /** Kernel locks end with their process, so these files say nothing after a crash. */
@@ -18,7 +20,7 @@ const LITTER = /\.lock$|^reverie\/writing-refs$|^reverie\/tmp\/.*[^/]$|\/tmp_[^/
 
 /** A state is `{ disk, files, acknowledged }`: the real files, and how many acknowledgements came. */
 export class Trial {
-  counts = { states: 0, fscks: 0 };
+  counts = { [STATES]: 0, [FSCKS]: 0 };
   /** The home before the operation, and at each acknowledgement. */
   #pictures = [];
   #judged = new Set();
@@ -46,6 +48,7 @@ export class Trial {
       if (CHANGES_THE_DISK.test(call)) steps.push({ ...run.state(), at: `${call} ${path}` });
     };
     await run.perform();
+    const ownCalls = calls.length;
     await run.close();
     steps.push({ ...run.state(), at: "the end" });
     assert.deepEqual(world.warnings.splice(0), []);
@@ -57,7 +60,7 @@ export class Trial {
       this.#pictures.push(await world.with(copy, (reverie) => pictureOf(reverie, world)));
     }
     this.#checkEffect();
-    return { calls, steps };
+    return { calls: operation.includesClose ? calls : calls.slice(0, ownCalls), steps };
   }
 
   /** A process that is about to run the operation. Each makes the same calls, until one fails. */
@@ -72,7 +75,11 @@ export class Trial {
       disk,
       acknowledged: 0,
       reverie: undefined,
-      state: () => ({ disk: disk.afterKill(), files: world.files(), acknowledged: run.acknowledged }),
+      state: () => ({
+        disk: disk.afterKill(),
+        files: world.files(),
+        acknowledged: run.acknowledged,
+      }),
       async perform() {
         if (!operation.isRepair) run.reverie = world.open(disk);
         await operation.run({ reverie: run.reverie, world, disk, acknowledge });
@@ -90,7 +97,7 @@ export class Trial {
     const key = `${disk.digest(world.gitDir, LOCKS)} ${acknowledged} ${real}`;
     if (this.#judged.has(key)) return;
     this.#judged.add(key);
-    this.counts.states++;
+    this.counts[STATES]++;
     world.putBack(files);
     world.warnings.length = 0;
     seedIds(`${this.seed} recover`);
@@ -118,13 +125,13 @@ export class Trial {
   async finish(reverie, disk, acknowledged) {
     const { operation, world } = this;
     const [before, after] = [this.#pictures[0], this.#pictures.at(-1)];
-    const context = { reverie, world, disk, before, acknowledge: () => {} };
+    const context = { reverie, world, disk, acknowledge: () => {} };
     const found = await pictureOf(reverie, world);
     const allowed = this.#pictures.slice(acknowledged, acknowledged + 2);
     const isDone = allowed.length === 1;
     if (!allowed.some((picture) => isDeepStrictEqual(picture, found))) {
       if (isDone || !operation.checkPart) assert.deepEqual(found, allowed.at(-1));
-      await operation.checkPart(context);
+      await operation.checkPart({ ...context, found, before, after });
     }
     if (isDone) await operation.checkDone?.(context);
     const isAbsent = isDeepStrictEqual(found, before);
@@ -134,7 +141,7 @@ export class Trial {
     await operation.run(context);
     await operation.checkDone?.(context);
     const again = await pictureOf(reverie, world);
-    if (isAbsent || isWhole) assert.deepEqual(again, after);
+    if (isAbsent || isWhole || operation.isRepeatable) assert.deepEqual(again, after);
     else assert(JSON.stringify(again).includes(operation.shows), "doing it again has no effect");
   }
 
@@ -143,7 +150,8 @@ export class Trial {
     const { shows, hides } = this.operation;
     const [before, after] = [0, -1].map((at) => JSON.stringify(this.#pictures.at(at)));
     if (shows) assert(!before.includes(shows) && after.includes(shows), `${shows} in ${after}`);
-    else if (hides) assert(before.includes(hides) && !after.includes(hides), `${hides} in ${after}`);
+    else if (hides)
+      assert(before.includes(hides) && !after.includes(hides), `${hides} in ${after}`);
     else assert.equal(after, before);
   }
 
@@ -153,7 +161,7 @@ export class Trial {
     const seen = disk.digest(gitDir, /^reverie\//);
     if (this.#seenByGit.has(seen)) return;
     this.#seenByGit.add(seen);
-    this.counts.fscks++;
+    this.counts[FSCKS]++;
     const copy = join(base, "survivor.git");
     disk.copyOut(gitDir, copy);
     checkFsck(copy);
