@@ -16,7 +16,7 @@ import {
   JOURNAL_VERSION,
   newGeneration,
   noChanges,
-  replayRecord,
+  replays,
   tailAfter,
   type Changes,
   type HeldParts,
@@ -201,8 +201,8 @@ export class Journal {
     for (;;) {
       const record = intactRecord(bytes, this.#tail.offset, this.#tail.generation);
       if (!record) return bytes;
-      if (!follows(record, this.#tail)) throw this.#damagedAt(this.#tail.offset);
-      replayRecord(record, this.changes);
+      if (!follows(record, this.#tail) || !replays(record, this.changes))
+        throw this.#damagedAt(this.#tail.offset);
       this.#tail = tailAfter(record, this.#tail);
       bytes = bytes.subarray(record.length);
     }

@@ -111,24 +111,41 @@ export function encodeRecord(changes: Changes, tail: Tail, held?: HeldParts): Bu
   return record;
 }
 
-/** Adds a record's objects and refs to `changes`, which holds those of the records before it. */
+/**
+ * Adds a record's objects and refs to `changes`, which holds those of the records before it. A
+ * malformed one throws a `RangeError`, and moves no ref.
+ */
 export function replayRecord(record: Buffer, changes: Changes): void {
   let position = FRAME_BYTES;
   const parts: Buffer[] = [];
+  const refs: [string, Oid | null][] = [];
   while (position < record.length) {
     const kind = record.readUInt8(position++);
     const oid = kind === DELETE_REF || kind === NEW_PART ? null : oidAt(record, position);
     const start = position + (oid ? OID_BYTES : 0) + 4;
     position = start + record.readUInt32BE(start - 4);
+    if (position > record.length) throw new RangeError("an item is longer than its record");
     const body = record.subarray(start, position);
 
     if (kind === NEW_PART) parts.push(body);
-    else if (!oid || kind === SET_REF) changes.refs.set(body.toString(), oid);
+    else if (!oid || kind === SET_REF) refs.push([body.toString(), oid]);
     else if (kind === HELD_PART) parts.push(decodeRange(changes.objects.get(oid), body));
     else {
       const data = parts.length === 0 ? body : joinParts([...parts.splice(0), body]);
       changes.objects.set(oid, { type: typeOfCode(kind), data });
     }
+  }
+  for (const [name, oid] of refs) changes.refs.set(name, oid);
+}
+
+/** As {@link replayRecord}, but says whether the record was well formed. */
+export function replays(record: Buffer, changes: Changes): boolean {
+  try {
+    replayRecord(record, changes);
+    return true;
+  } catch (error) {
+    if ((error as Error).name !== "RangeError") throw error;
+    return false;
   }
 }
 

@@ -1,5 +1,12 @@
 import { oneLine } from "../../base/text.ts";
-import { damaged, readAs, type ObjectReader, type ObjectWriter, type Oid } from "./object.ts";
+import {
+  damaged,
+  isOid,
+  readAs,
+  type ObjectReader,
+  type ObjectWriter,
+  type Oid,
+} from "./object.ts";
 
 export interface Commit {
   readonly tree: Oid;
@@ -15,6 +22,7 @@ export interface Commit {
 
 const SUBJECT_LIMIT = 72;
 export const TRAILER_LIMIT = 256;
+const LATEST_TIME = Date.UTC(9999, 11, 31);
 const BLANK_LINE = "\n\n";
 
 /** The subject and trailer values may be anyone's text: each is cut down to one clean line. */
@@ -55,7 +63,10 @@ export function parseCommit(data: Buffer): Commit {
     else if (header.startsWith("parent ")) parents.push(header.slice(7));
     else if (header.startsWith("committer ")) time = Number(header.split(" ").at(-2)) * 1000;
   }
-  if (!tree) throw damaged("a commit names no tree");
+  if (!tree || !isOid(tree)) throw damaged("a commit names no tree");
+  if (!parents.every(isOid)) throw damaged("a commit's parent is no id");
+  // Git allows times that no Date can hold.
+  if (!(time >= 0 && time <= LATEST_TIME)) time = 0;
 
   const trailers: Record<string, string> = {};
   for (const line of lines.slice(blank + 2)) {

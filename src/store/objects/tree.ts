@@ -30,7 +30,8 @@ export function parseTree(data: Buffer): TreeEntry[] {
   for (let start = 0; start < text.length;) {
     const space = text.indexOf(" ", start);
     const end = text.indexOf("\0", space);
-    if (space < 0 || end < 0) throw damaged("a tree ends in the middle of an entry");
+    if (space < 0 || end < 0 || end + OID_BYTES >= text.length)
+      throw damaged("a tree ends in the middle of an entry");
     const [mode, name] = [text.slice(start, space), text.slice(space + 1, end)];
     entries.push({ mode, name, oid: oidAt(data, end + 1) });
     start = end + 1 + OID_BYTES;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import type { ObjectReader, Oid } from "../objects/object.ts";
 import { compress, type PackCandidate } from "./compress.ts";
-import { isMalformed } from "./object-files.ts";
+import { isMalformed, lists } from "./object-files.ts";
 import type { PackedObject, PackReader } from "./pack-reader.ts";
 import { REDELTA_BYTES } from "./repack.ts";
 
@@ -66,7 +66,7 @@ export async function* copyObjects(copying: Copying): AsyncGenerator<PackedObjec
 }
 
 function holdsAny(pack: PackReader, oids: Set<Oid>): boolean {
-  return [...oids].some((oid) => pack.index.find(Buffer.from(oid, "hex")) !== undefined);
+  return [...oids].some((oid) => lists(pack, Buffer.from(oid, "hex")));
 }
 
 /** What damage hides stays wanted, and is looked for elsewhere. */

@@ -91,7 +91,7 @@ export class ObjectFiles {
   /** Whether there is a copy of `oid`, which is not read. */
   has(oid: Oid): boolean {
     const id = Buffer.from(oid, "hex");
-    const isPacked = () => this.#packs.some((pack) => pack.index.find(id) !== undefined);
+    const isPacked = () => this.#packs.some((pack) => lists(pack, id));
     return isPacked() || !!this.#disk.stat(this.#loosePath(oid)) || (this.rescan() && isPacked());
   }
 
@@ -195,6 +195,16 @@ export class ObjectFiles {
 
   #loosePath(oid: Oid): string {
     return join(this.#folder, oid.slice(0, 2), oid.slice(2));
+  }
+}
+
+/** A damaged row of an index is no copy. */
+export function lists(pack: PackReader, id: Buffer): boolean {
+  try {
+    return pack.index.find(id) !== undefined;
+  } catch (error) {
+    if (isMalformed(error)) return false;
+    throw error;
   }
 }
 

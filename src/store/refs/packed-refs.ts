@@ -44,9 +44,13 @@ export class PackedRefs {
   }
 
   *list(prefix: string): Generator<[name: string, oid: Oid]> {
+    let last = "";
     for (let start = this.#seek(prefix); start < this.#lines.length;) {
       const { name, oid, end } = this.#lineAt(start);
       if (!name.startsWith(prefix)) return;
+      // A search would miss some of such lines.
+      if (name <= last) throw damaged("packed-refs is out of order");
+      last = name;
       yield [name, oid];
       start = end;
     }
@@ -81,7 +85,8 @@ export class PackedRefs {
   #lineAt(start: number): { name: string; oid: Oid; end: number } {
     const end = this.#lines.indexOf("\n", start) + 1;
     const oid = this.#lines.slice(start, start + NAME_COLUMN - 1);
-    if (!isOid(oid)) throw damaged("a line of packed-refs names no object");
+    if (!isOid(oid) || this.#lines[start + NAME_COLUMN - 1] !== " ")
+      throw damaged("a line of packed-refs names no object");
     return { name: this.#lines.slice(start + NAME_COLUMN, end - 1), oid, end };
   }
 }

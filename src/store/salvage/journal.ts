@@ -9,7 +9,7 @@ import {
   HEADER_BYTES,
   intactRecord,
   JOURNAL_VERSION,
-  replayRecord,
+  replays,
   type Changes,
 } from "../journal/record.ts";
 import { hashObject, type GitObject, type Oid } from "../objects/object.ts";
@@ -86,7 +86,10 @@ export function salvageJournal(file: Buffer, end: End | undefined): SalvagedJour
         continue;
       }
     }
-    replayRecord(record, changes);
+    if (!replays(record, changes)) {
+      faults.push(`the record at byte ${offset} is malformed`);
+      lostRecords = true;
+    }
     [offset, previous] = [offset + record.length, record.readUInt32BE(8)];
   }
   if (isShort()) {
@@ -162,23 +165,13 @@ function holdsOnlySoundObjects(record: Buffer): boolean {
       return this;
     }
   })();
-  return replays(record, objects) && isSound;
+  return replays(record, { objects, refs: new Map() }) && isSound;
 }
 
 /** Objects vouch for themselves, so those in damaged records count. The refs there do not. */
 function takeObjects(bytes: Buffer, generation: Buffer, objects: CheckedObjects): void {
   objects.isTrusted = false;
   for (let at = 0; at >= 0; at = bytes.indexOf(generation, at + 1))
-    replays(bytes.subarray(at), objects);
+    replays(bytes.subarray(at), { objects, refs: new Map() });
   objects.isTrusted = true;
-}
-
-function replays(record: Buffer, objects: Changes["objects"]): boolean {
-  try {
-    replayRecord(record, { objects, refs: new Map() });
-    return true;
-  } catch (error) {
-    if ((error as Error).name !== "RangeError") throw error;
-    return false;
-  }
 }
