@@ -1,5 +1,6 @@
 /** JSON text as a thread keeps it: byte for byte, with each long string in a blob of its own. */
 
+import { endOfString } from "../base/json.ts";
 import {
   checkHostable,
   readAs,
@@ -54,14 +55,4 @@ export class Packer {
 export function unpack(reader: ObjectReader, packed: Packed): string {
   const textOf = (blob: Oid) => readAs(reader, blob, "blob").toString().slice(0, -1);
   return packed.map((part, place) => (place % 2 === 0 ? part : textOf(part))).join("");
-}
-
-/** Just past the quote that closes the string that opens at `start`. */
-function endOfString(json: string, start: number): number {
-  for (let end = json.indexOf('"', start + 1); end >= 0; end = json.indexOf('"', end + 1)) {
-    let backslashes = 0;
-    while (json[end - 1 - backslashes] === "\\") backslashes++;
-    if (backslashes % 2 === 0) return end + 1;
-  }
-  return json.length;
 }

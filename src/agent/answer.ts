@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { Readable } from "node:stream";
 import { hasCode, messageOf } from "../base/errors.ts";
+import { LARGEST, MOST, shownLimit } from "../base/limits.ts";
 import type { ContextMessage, ToolCallBlock, Usage } from "../sessions/events.ts";
 import { isStorable, parseUsage } from "../sessions/validation.ts";
 import { ModelError, type Model, type ModelOutput, type ModelRequest } from "./model.ts";
@@ -12,6 +13,7 @@ export type Answer = { content: Said } & (
   { usage: Usage; truncated: boolean } | { failure: unknown }
 );
 
+const UNSTORABLE = `(not plain JSON of at most ${MOST.valueLevels} levels)`;
 const HINT = "The prompt is saved. Send it again, or carry on with another.";
 
 /**
@@ -25,12 +27,18 @@ export async function collectAnswer(
   onOutput: (output: ModelOutput) => void | Promise<void> = () => {},
 ): Promise<Answer> {
   const content: Said = [];
+  let bytes = 0;
   try {
     for await (const output of outputsOf(model, request)) {
       if (output.type === "finish") {
         return { content, usage: parseUsage(output.usage), truncated: output.truncated ?? false };
       }
-      if (output.type !== "retry" && output.type !== "resend") extend(content, output);
+      if (output.type !== "retry" && output.type !== "resend") {
+        const piece = storable(output);
+        bytes += Buffer.byteLength(piece.type === "tool_call" ? JSON.stringify(piece) : piece.text);
+        if (bytes > LARGEST.answer) throw tooLarge();
+        extend(content, piece);
+      }
       await onOutput(output);
     }
     throw new ModelError("PROVIDER", "The model's answer ended before it was whole.", {
@@ -78,12 +86,21 @@ export function inParallel<T, R>(
   return Readable.from(items).map(ask, options).toArray() as Promise<R[]>;
 }
 
+function storable(piece: Said[number]): Said[number] {
+  if (piece.type !== "tool_call") return piece;
+  const { type, id, name, input } = piece;
+  return { type, id, name, input: isStorable(input) ? input : UNSTORABLE };
+}
+
+function tooLarge(): ModelError {
+  const message = `The model's answer is over the limit of ${shownLimit("answer")}.`;
+  return new ModelError("PROVIDER", message, { hint: HINT, dispatched: true });
+}
+
 function extend(content: Said, piece: Said[number]): void {
   const last = content.at(-1);
-  if (piece.type === "tool_call") {
-    const { type, id, name, input } = piece;
-    content.push({ type, id, name, input: isStorable(input) ? input : "(not plain JSON)" });
-  } else if (last?.type === piece.type && !("signature" in last && last.signature)) {
+  if (piece.type === "tool_call") content.push(piece);
+  else if (last?.type === piece.type && !("signature" in last && last.signature)) {
     Object.assign(last, piece, { text: last.text + piece.text });
   } else if (piece.text !== "" || "signature" in piece) content.push({ ...piece });
 }

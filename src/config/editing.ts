@@ -3,8 +3,9 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { explainSystemError, hasCode, ReverieError, unlessMissing } from "../base/errors.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { writeOutputFile } from "../base/output-file.ts";
-import { LARGEST_FILE_BYTES, parseToml, readConfigText } from "./file.ts";
+import { parseToml, readConfigText } from "./file.ts";
 import { parseValues, type Name } from "./keys.ts";
 import { forProvider } from "./layers.ts";
 import { withValueAt, type Table } from "./tables.ts";
@@ -63,8 +64,11 @@ export function underProvider(values: Table, provider: unknown) {
 
 export function rewritten(text: string, path: string, wanted: Table, retired: string[]): string {
   const edited = rewriteToml(text, wanted, retired);
-  if (edited !== undefined && Buffer.byteLength(edited) <= LARGEST_FILE_BYTES) return edited;
-  const why = edited === undefined ? "has a layout that cannot be kept" : "would be over 1 MiB";
+  if (edited !== undefined && Buffer.byteLength(edited) <= LARGEST.configFile) return edited;
+  const why =
+    edited === undefined
+      ? "has a layout that cannot be kept"
+      : `would be over ${shownLimit("configFile")}`;
   throw new ReverieError("INVALID_CONFIG", `${path} ${why}, so it was not changed.`, {
     hint: "Edit it by hand.",
   });

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse, TomlError } from "smol-toml";
 import { explainSystemError, ReverieError, unlessMissing } from "../base/errors.ts";
+import { checkShape, ExcessError } from "../base/json.ts";
+import { LARGEST, MOST, shownLimit } from "../base/limits.ts";
 import { parseValues, type Config } from "./keys.ts";
-
-export const LARGEST_FILE_BYTES = 1 << 20;
 
 /** A missing file is an empty one. */
 export function readConfigText(path: string): string {
@@ -11,11 +11,15 @@ export function readConfigText(path: string): string {
     const stats = unlessMissing(() => statSync(path));
     if (!stats) return "";
     // A cloned project's file may be a link to anything, such as a device that never ends.
-    if (stats.isFile() && stats.size <= LARGEST_FILE_BYTES)
+    if (stats.isFile() && stats.size <= LARGEST.configFile)
       return new TextDecoder().decode(readFileSync(path));
-    throw new ReverieError("INVALID_CONFIG", `${path} is not a regular file of at most 1 MiB.`, {
-      hint: "Replace it, or remove it.",
-    });
+    throw new ReverieError(
+      "INVALID_CONFIG",
+      `${path} is not a regular file of at most ${shownLimit("configFile")}.`,
+      {
+        hint: "Replace it, or remove it.",
+      },
+    );
   } catch (error) {
     throw explainSystemError(error, path);
   }
@@ -27,10 +31,14 @@ export function parseConfigText(text: string, path: string): Partial<Config> {
 
 export function parseToml(text: string, path: string): Record<string, unknown> {
   try {
+    // It would keep CRLF in a command of several lines, which a shell takes for text.
+    const tables = parse(text.replaceAll("\r\n", "\n"));
+    checkShape(tables, path, MOST.valueLevels);
     // The parser's tables have no prototype, and would not compare as equal to plain objects.
-    // It would also keep CRLF in a command of several lines, which a shell takes for text.
-    return structuredClone(parse(text.replaceAll("\r\n", "\n")));
+    return structuredClone(tables);
   } catch (error) {
+    if (error instanceof ExcessError)
+      throw new ReverieError("INVALID_CONFIG", error.message, { hint: "No setting is so deep." });
     if (!(error instanceof TomlError)) throw error;
     // The rest of its message quotes the file, which may hold a password.
     const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");

@@ -2,6 +2,8 @@
 
 import { crc32 } from "node:zlib";
 import { ReverieError } from "../base/errors.ts";
+import { ExcessError, parseJson } from "../base/json.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { isObject, type JsonObject } from "../sessions/events.ts";
 import { utf8, type SourceFile } from "./source-file.ts";
 
@@ -11,6 +13,9 @@ export interface Span {
   readonly length: number;
 }
 
+/** reverie's own export must be readable whatever events it holds. */
+type RecordLimit = "importedRecord" | "event";
+
 /** A record of a small file, or else where it is and how to tell that it still is. */
 export type Location = { readonly line: number } & (
   { readonly kept: JsonObject } | (Span & { readonly checksum: number })
@@ -18,41 +23,44 @@ export type Location = { readonly line: number } & (
 
 /** Parsing again costs more than keeping the records of a file up to this size. */
 const SMALL_FILE_BYTES = 8 << 20;
-const LARGEST_RECORD_BYTES = 120e6;
-/** Writing JSON recurses, and the stack ends at a few thousand levels. */
-const DEEPEST = 1000;
+/** What an export may add to an event. */
+const EXPORTED_FIELDS_BYTES = 1024;
 const [NUL, NEWLINE, OPENING_BRACE, CLOSING_BRACE] = [0x00, 0x0a, 0x7b, 0x7d];
 
 /**
  * The objects in `file`, which must not be changed. Whatever else it holds, except blank lines, is
  * reported and passed over.
  */
-export function* readRecords(file: SourceFile): Generator<[JsonObject, Location]> {
+export function* readRecords(
+  file: SourceFile,
+  limit?: RecordLimit,
+): Generator<[JsonObject, Location]> {
   for (const span of joiningIndented(file, linesOf(file))) {
-    const found = readRecord(file, span);
+    const found = readRecord(file, span, limit);
     if (found) yield found;
   }
 }
 
-export function readRecord(file: SourceFile, span: Span): [JsonObject, Location] | undefined {
+export function readRecord(
+  file: SourceFile,
+  span: Span,
+  limit: RecordLimit = "importedRecord",
+): [JsonObject, Location] | undefined {
   const { line, start, length } = span;
-  if (length > LARGEST_RECORD_BYTES) {
-    file.warn(line, "Left out a record that is over the limit of 120 MB.");
+  if (length > LARGEST[limit] + (limit === "event" ? EXPORTED_FIELDS_BYTES : 0)) {
+    file.warn(line, `Left out a record that is over the limit of ${shownLimit(limit)}.`);
     return undefined;
   }
   const bytes = file.read(start, length);
-  const record = opened(file).get(`${start} ${length}`) ?? parseObject(utf8.decode(bytes));
-  if (record) {
+  const record = opened(file).get(`${start} ${length}`) ?? objectOrFault(utf8.decode(bytes));
+  if (typeof record === "object") {
     const isSmall = file.size <= SMALL_FILE_BYTES;
     return [
       record,
       isSmall ? { line, kept: record } : { line, start, length, checksum: crc32(bytes) },
     ];
   }
-  const text = utf8.decode(bytes);
-  if (parseAnyObject(text))
-    file.warn(line, `Left out a record that is nested over ${DEEPEST} levels deep.`);
-  else if (/\S/.test(text)) file.warn(line, "Left out a record that is cut off or damaged.");
+  if (/\S/.test(utf8.decode(bytes))) file.warn(line, `Left out a record that ${record}.`);
   return undefined;
 }
 
@@ -65,24 +73,20 @@ export function rereadRecord(file: SourceFile, location: Location): JsonObject {
   });
 }
 
-/** The object that `text` spells, unless it is too deep to be stored. */
+/** The object that `text` spells, unless it is past the limits on JSON. */
 export function parseObject(text: string): JsonObject | undefined {
-  const record = parseAnyObject(text);
-  return text.length > 2 * DEEPEST && isDeeper(record, DEEPEST) ? undefined : record;
+  const record = objectOrFault(text);
+  return typeof record === "object" ? record : undefined;
 }
 
-function isDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isDeeper(item, levels - 1));
-}
-
-function parseAnyObject(text: string): JsonObject | undefined {
+function objectOrFault(text: string): JsonObject | string {
   try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
+    const value = parseJson(text);
+    if (isObject(value)) return value;
+  } catch (error) {
+    if (error instanceof ExcessError) return error.reason;
   }
+  return "is cut off or damaged";
 }
 
 const OPENING_RECORDS = 32;

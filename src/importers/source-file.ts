@@ -9,6 +9,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../base/errors.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { stampFrom, stampOf, type Stamp } from "./stamp.ts";
 
 const HEAD_BYTES = 64 << 10;
@@ -144,6 +145,8 @@ export class SourceFile {
   }
 
   async #unpack(): Promise<void> {
+    if (windowOf(this.read(0, 6)) > LARGEST.zstdWindow)
+      throw new Error(`It was compressed with a window of over ${shownLimit("zstdWindow")}.`);
     const { Decompress } = await import("fzstd");
     const path = join(this.scratchFolder(), "content");
     const copy = openSync(path, "w+");
@@ -164,6 +167,11 @@ export class SourceFile {
     this.size = fstatSync(copy).size;
     this.#block = { start: 0, bytes: Buffer.alloc(0) };
   }
+}
+
+/** How far back the first frame may refer (RFC 8878, 3.1.1.1). One of a single segment does not say. */
+function windowOf([, , , , flags = 0, descriptor = 0]: Buffer): number {
+  return flags & 0x20 ? 0 : 2 ** (10 + (descriptor >> 3)) * (1 + (descriptor & 7) / 8);
 }
 
 function once<T>(values: Map<string, unknown>, key: string, make: () => T): T {

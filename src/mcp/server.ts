@@ -13,6 +13,8 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { isRefusal } from "../agent/tools/tool.ts";
 import { messageOf, ReverieError } from "../base/errors.ts";
+import { checkShape, tooDeep } from "../base/json.ts";
+import { LARGEST, MOST, shownLimit } from "../base/limits.ts";
 import { quote } from "../base/text.ts";
 import type { Reverie } from "../library/reverie.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -69,8 +71,7 @@ export async function serveMcp(reverie: Reverie, options: McpOptions): Promise<v
     return call.finally(() => calls.delete(call));
   });
   server.onerror = (cause) => {
-    const message = `A message was not understood or not delivered: ${cause.message}`;
-    onFailure(new ReverieError("INVALID_INPUT", message, { hint: "", cause }));
+    onFailure(new ReverieError("INVALID_INPUT", complaintOf(cause), { hint: "", cause }));
   };
 
   // The SDK's transport does not notice that its input has ended.
@@ -80,13 +81,23 @@ export async function serveMcp(reverie: Reverie, options: McpOptions): Promise<v
     output.once("error", end);
     signal.addEventListener("abort", end);
   });
-  await server.connect(new StdioServerTransport(input, output));
+  await server.connect(
+    new StdioServerTransport(input, output, { maxBufferSize: LARGEST.mcpMessage }),
+  );
   await ended;
   // The SDK takes a few ticks to start a call, and again to send its result.
   await yieldToOthers();
   await Promise.all(calls);
   await yieldToOthers();
   await server.close();
+}
+
+function complaintOf({ message }: Error): string {
+  if (message.includes(`${LARGEST.mcpMessage} bytes`))
+    return `A message is over the limit of ${shownLimit("mcpMessage")}.`;
+  // The SDK quotes a message that it did not expect, however deep that is.
+  if (message.includes("call stack")) return `A message ${tooDeep(MOST.textLevels)}.`;
+  return `A message was not understood or not delivered: ${message}`;
 }
 
 /** A failure is a result too, so that the client's model can read it and do better. */
@@ -97,6 +108,7 @@ async function resultOf(
   onError: (error: unknown) => void,
 ): Promise<CallToolResult> {
   try {
+    checkShape(input, "The input", MOST.valueLevels);
     const text = redactor.text(await tool.run(redactor.data(input)));
     return { content: [{ type: "text", text }] };
   } catch (error) {

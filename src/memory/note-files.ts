@@ -6,17 +6,11 @@ import { basename, dirname, join } from "node:path";
 import { parse } from "yaml";
 import { FRONT_MATTER } from "../base/markdown.ts";
 import { explainSystemError, messageOf, ReverieError, unlessMissing } from "../base/errors.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
+import { isYamlTooDeep } from "../base/yaml.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Store } from "../store/store.ts";
-import {
-  describe,
-  newNoteId,
-  NOTE_LIMIT_BYTES,
-  NOTE_TYPES,
-  parseContent,
-  scopeOf,
-  type Note,
-} from "./note.ts";
+import { describe, newNoteId, NOTE_TYPES, parseContent, scopeOf, type Note } from "./note.ts";
 
 export interface NoteFiles {
   notes: (Note & { source: { path: string } })[];
@@ -33,9 +27,6 @@ export interface NoteFileOptions {
 }
 
 const INDEX_ENTRY = /^\s*[-*] +\[[^\]]*\]\(([^)]+\.md)\)[\s:–—-]*(.*)/;
-/** Room for a note of the largest size, and for its front matter. */
-const LARGEST_FILE_BYTES = 128 << 10;
-const LARGEST_SPLIT_BYTES = 4 << 20;
 
 /** `path` is a folder, searched to any depth, or one file. A file that fails stops no other. */
 export function readNoteFiles(
@@ -82,15 +73,18 @@ function readNoteFile(
   if (!/\.(md|markdown)$/i.test(path)) return "It is not a Markdown file.";
   const stats = statSync(path);
   if (!stats.isFile()) return "It is not a regular file.";
-  if (stats.size > (lossless ? LARGEST_SPLIT_BYTES : LARGEST_FILE_BYTES))
-    throw new Error("It is over the limit of 32 KiB for a note.");
+  if (stats.size > (lossless ? LARGEST.splitNoteFile : LARGEST.noteFile))
+    throw new Error(
+      `It is over the limit of ${shownLimit(lossless ? "splitNoteFile" : "note")} for a note.`,
+    );
 
   const text = redactor
     .text(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)))
     .replace(/\r\n?/g, "\n")
     .replace(/^\s*\n/, "");
   const [front = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
-  const fields = parseFields(yaml);
+  // Parsing takes time by the square of the keys, and no real front matter is so long.
+  const fields = yaml.length > LARGEST.note ? {} : parseFields(yaml);
   // Prose between two rules is part of the note.
   const body =
     yaml.trim() === "" || Object.keys(fields).length > 0 ? text.slice(front.length) : text;
@@ -122,7 +116,7 @@ function readNoteFile(
 /** Cuts `body` into the largest pieces that fit a note, at the end of a line where there is one. */
 function partsOf(body: string): string[] {
   const parts: string[] = [];
-  const room = new Uint8Array(NOTE_LIMIT_BYTES);
+  const room = new Uint8Array(LARGEST.note);
   for (let rest = body; rest !== "";) {
     const { read } = new TextEncoder().encodeInto(rest, room);
     const end = read === rest.length ? read : rest.lastIndexOf("\n", read - 1) + 1 || read;
@@ -146,7 +140,7 @@ function parseFields(yaml: string): Record<string, unknown> {
 
 function parseOr(yaml: string, fallback: unknown): unknown {
   try {
-    return parse(yaml, { logLevel: "error" });
+    return isYamlTooDeep(yaml) ? fallback : parse(yaml, { logLevel: "error" });
   } catch {
     return fallback;
   }
@@ -165,7 +159,7 @@ function saysMore(index: string, folder: string): boolean {
     if (!name) return position > 0 && !INDEX_ENTRY.test(lines[position + 1] ?? "");
     const path = join(folder, name);
     const stats = files.has(name) ? statSync(path, { throwIfNoEntry: false }) : undefined;
-    const isReadable = stats?.isFile() && stats.size <= LARGEST_SPLIT_BYTES;
+    const isReadable = stats?.isFile() && stats.size <= LARGEST.splitNoteFile;
     return !isReadable || !readFileSync(path, "utf8").includes(remark.trim());
   });
 }

@@ -1,5 +1,6 @@
 import { ReverieError } from "../base/errors.ts";
 import { shortId } from "../base/ids.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { compareText, oneLine, quote } from "../base/text.ts";
 import { parseStored } from "../store/objects/json.ts";
 import { damaged } from "../store/objects/object.ts";
@@ -75,7 +76,6 @@ export interface AddOptions {
 type Keeper = Pick<Store, "now" | "redactor">;
 
 export const FOLDERS = { shared: "notes", skills: "skills", parts: "parts" } as const;
-export const NOTE_LIMIT_BYTES = 32 << 10;
 const DESCRIPTION_LIMIT = 120;
 
 export function newNote(text: string, options: AddOptions, store: Keeper): Note {
@@ -165,8 +165,8 @@ export function scopeOf(type: AnyNoteType): Scope {
 }
 
 export function parseContent(text: string): string {
-  if (Buffer.byteLength(text) > NOTE_LIMIT_BYTES) {
-    throw new ReverieError("TOO_LARGE", "The note is over the limit of 32 KiB.", {
+  if (Buffer.byteLength(text) > LARGEST.note) {
+    throw new ReverieError("TOO_LARGE", `The note is over the limit of ${shownLimit("note")}.`, {
       hint: "Keep each note to one fact, and point to a file for the details.",
     });
   }

@@ -1,3 +1,5 @@
+import { refuse, tooDeep } from "../base/json.ts";
+import { MOST } from "../base/limits.ts";
 import { MAY_NAME_SECRET, SHORTEST_NAMED } from "./named.ts";
 import { findCredentials, findUrlPasswords, type Span } from "./scan.ts";
 
@@ -7,6 +9,8 @@ const SHORTEST_FIND = "a://:b@c".length;
 const PLACEHOLDER = /\[redacted:[a-z\d-]+\]/;
 /** A replacement can lay bare a token that was joined to the secret before it. */
 const MOST_PASSES = 4;
+/** Much is redacted before it is checked, and may contain itself. Callers wrap what they have read. */
+const DEEPEST = MOST.textLevels + 10;
 
 /** All that another thread needs to redact alike. */
 export interface RedactorSetup {
@@ -86,15 +90,17 @@ export class Redactor {
   }
 
   /** Every string in plain data, keys included. `name` is the key that `value` is under. */
-  data<T>(value: T, name = ""): T {
+  data<T>(value: T, name = "", depth = 0): T {
     if (typeof value === "string") return this.#field(value, name) as T;
     if (typeof value !== "object" || value === null) return value;
-    if (Array.isArray(value)) return mapped(value as unknown[], (item) => this.data(item)) as T;
+    if (depth > DEEPEST) refuse("A value", tooDeep(MOST.textLevels));
+    if (Array.isArray(value))
+      return mapped(value as unknown[], (item) => this.data(item, "", depth + 1)) as T;
     let changes: Map<string, [string, unknown]> | undefined;
     for (const key of Object.keys(value)) {
       const item = (value as Record<string, unknown>)[key];
       const shownKey = key.length < SHORTEST_SECRET ? key : this.text(key);
-      const shown = this.data(item, key);
+      const shown = this.data(item, key, depth + 1);
       if (shownKey !== key || !Object.is(shown, item))
         (changes ??= new Map()).set(key, [shownKey, shown]);
     }

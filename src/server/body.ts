@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, ReverieError } from "../base/errors.ts";
+import { ExcessError, parseJson } from "../base/json.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { oneLine } from "../base/text.ts";
 import { isObject } from "../sessions/events.ts";
-
-export const LARGEST_BODY_BYTES = 4 << 20;
 
 /** Stops reading at the limit, whatever length the request has declared. */
 export async function readBody({ body }: Request): Promise<Buffer> {
@@ -15,8 +15,8 @@ export async function readBody({ body }: Request): Promise<Buffer> {
       .catch(() => Promise.reject(invalid("The body was cut short.")));
     if (done) break;
     chunks.push(value);
-    if ((size += value.length) > LARGEST_BODY_BYTES) {
-      const message = `A request's body may have at most ${LARGEST_BODY_BYTES >> 20} MiB.`;
+    if ((size += value.length) > LARGEST.request) {
+      const message = `A request's body may have at most ${shownLimit("request")}.`;
       throw new ReverieError("TOO_LARGE", message, { hint: "Send less." });
     }
   }
@@ -28,8 +28,9 @@ export function objectIn(bytes: Buffer): object {
   if (!isUtf8(bytes)) throw invalid("The body is not UTF-8.");
   let value: unknown;
   try {
-    value = bytes.length === 0 ? {} : JSON.parse(bytes.toString());
+    value = bytes.length === 0 ? {} : parseJson(bytes.toString(), "The body");
   } catch (error) {
+    if (error instanceof ExcessError) throw error;
     throw invalid(`The body is not valid JSON: ${oneLine(messageOf(error), 200)}.`);
   }
   if (isObject(value)) return value;

@@ -1,4 +1,5 @@
 import { ReverieError } from "../base/errors.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { Draft } from "../store/draft.ts";
 import type { Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
@@ -13,7 +14,6 @@ import { afterJump, applyEvents, withProgress, type SessionState } from "./state
 import { settledTurn, withNode, type SettledTurn } from "./transcript.ts";
 
 /** A turn settles in one transaction, so it must never outgrow one. */
-const LARGEST_TURN_BYTES = 128e6;
 
 type Ending = Omit<Extract<EventBody, { type: "turn_settled" }>, "type">;
 
@@ -70,10 +70,10 @@ export class Recorder {
     const { added, link, facts, bytes } = await this.#store.transact((draft) => {
       const added = this.#stamp(draft, bodies, now);
       const bytes = (turn?.bytes ?? 0) + bytesOf(added);
-      if (bytes > LARGEST_TURN_BYTES) {
+      if (bytes > LARGEST.turn) {
         throw new ReverieError(
           "TOO_LARGE",
-          "One turn is limited to 128 MB, not counting large payloads.",
+          `One turn is limited to ${shownLimit("turn")}, not counting large payloads.`,
           {
             hint: "Complete this turn, and carry on in another.",
           },

@@ -2,6 +2,8 @@
 
 import * as v from "valibot";
 import { ReverieError } from "../base/errors.ts";
+import { checkShape, excessIn } from "../base/json.ts";
+import { LARGEST, MOST, shownLimit } from "../base/limits.ts";
 import { oneLine } from "../base/text.ts";
 import { MODES } from "../memory/parts/modes.ts";
 import {
@@ -24,9 +26,6 @@ export type NewMessage = Omit<Message, "content" | "speaker"> & {
   speaker?: string | null;
 };
 
-export const PROMPT_LIMIT_BYTES = 16 << 20;
-const DEEPEST_JSON = 200;
-
 const name = v.pipe(v.string(), v.regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u));
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const text = v.strictObject({ type: v.literal("text"), text: v.string() });
@@ -42,7 +41,7 @@ const block = v.variant("type", [
     type: v.literal("tool_call"),
     id: v.string(),
     name: v.string(),
-    input: v.custom<Json>(isStorable),
+    input: v.custom<Json>(checkInput),
   }),
   v.strictObject({
     type: v.literal("tool_result"),
@@ -103,10 +102,14 @@ export function parsePrompt(prompt: Prompt): (TextBlock | ImageBlock)[] {
   if (texts.length === blocks.length && texts.every((part) => part.trim() === "")) {
     throw new ReverieError("INVALID_INPUT", "The prompt is empty.", { hint: "Say something." });
   }
-  if (texts.reduce((sum, part) => sum + Buffer.byteLength(part), 0) > PROMPT_LIMIT_BYTES) {
-    throw new ReverieError("TOO_LARGE", "The prompt is over the limit of 16 MiB.", {
-      hint: "Send only the part that matters.",
-    });
+  if (texts.reduce((sum, part) => sum + Buffer.byteLength(part), 0) > LARGEST.prompt) {
+    throw new ReverieError(
+      "TOO_LARGE",
+      `The prompt is over the limit of ${shownLimit("prompt")}.`,
+      {
+        hint: "Send only the part that matters.",
+      },
+    );
   }
   return blocks;
 }
@@ -141,7 +144,12 @@ export function parseSource(source: string) {
 }
 
 export function isStorable(value: unknown): boolean {
-  return isJson(value, DEEPEST_JSON);
+  return !excessIn(value, MOST.valueLevels) && isJson(value);
+}
+
+function checkInput(input: unknown): boolean {
+  checkShape(input, "The input of a message's tool call", MOST.valueLevels);
+  return isJson(input);
 }
 
 function parse<T>(
@@ -167,13 +175,10 @@ function isBase64(data: string): boolean {
 }
 
 /** Whether JSON keeps `value` whole. As in JSON, a property that is `undefined` is no property. */
-function isJson(value: unknown, depth: number): boolean {
+function isJson(value: unknown): boolean {
   if (value === null || typeof value === "string" || typeof value === "boolean") return true;
   if (typeof value !== "object") return Number.isFinite(value);
-  if (depth === 0) return false;
-  if (Array.isArray(value)) return value.every((item) => isJson(item, depth - 1));
+  if (Array.isArray(value)) return value.every((item) => isJson(item));
   const isPlain = Object.prototype.toString.call(value) === "[object Object]";
-  return (
-    isPlain && Object.values(value).every((item) => item === undefined || isJson(item, depth - 1))
-  );
+  return isPlain && Object.values(value).every((item) => item === undefined || isJson(item));
 }

@@ -1,4 +1,5 @@
 import { ReverieError } from "../base/errors.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { noChanges, type Changes } from "./journal/record.ts";
 import { joinParts } from "./objects/join-parts.ts";
 import {
@@ -17,7 +18,6 @@ export interface RefReader extends ObjectReader {
 
 /** Ref names are made of ids, never of anyone's text. */
 const REF_NAME = /^refs(\/[\w-]+)+$/;
-const LARGEST_TRANSACTION_BYTES = 192e6;
 
 /** A transaction being put together. It sees the store as it is now, plus its own changes. */
 export class Draft implements ObjectWriter, RefReader {
@@ -36,10 +36,14 @@ export class Draft implements ObjectWriter, RefReader {
   write(type: ObjectType, parts: Buffer | Buffer[]): Oid {
     const data = joinParts(parts);
     this.#bytes += data.length;
-    if (this.#bytes > LARGEST_TRANSACTION_BYTES) {
-      throw new ReverieError("TOO_LARGE", "One write to the store is limited to 192 MB.", {
-        hint: "Split it into smaller writes.",
-      });
+    if (this.#bytes > LARGEST.transaction) {
+      throw new ReverieError(
+        "TOO_LARGE",
+        `One write to the store is limited to ${shownLimit("transaction")}.`,
+        {
+          hint: "Split it into smaller writes.",
+        },
+      );
     }
     const object = { type, data, parts: Array.isArray(parts) ? parts : undefined };
     const oid = hashObject(object);

@@ -1,5 +1,6 @@
 import { ReverieError } from "../base/errors.ts";
 import { shortId } from "../base/ids.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import type { PermissionMode, Sender } from "../sessions/events.ts";
 import {
   addToInbox,
@@ -27,7 +28,6 @@ export interface SentMessage extends WaitingMessage {
   driven: boolean;
 }
 
-const LARGEST_MESSAGE = 16 << 10;
 const MOST_WAITING = 100;
 
 /** Messages to sessions, which need not be driven here. Sessions are named by any selector. */
@@ -114,8 +114,8 @@ export function checkMessage(text: unknown): void {
     throw new ReverieError("INVALID_INPUT", "The message is empty.", {
       hint: "Give it some text.",
     });
-  if (Buffer.byteLength(text) <= LARGEST_MESSAGE) return;
-  throw new ReverieError("TOO_LARGE", "A message is limited to 16 KiB.", {
+  if (Buffer.byteLength(text) <= LARGEST.message) return;
+  throw new ReverieError("TOO_LARGE", `A message is limited to ${shownLimit("message")}.`, {
     hint: "Put the rest in a file, and name that.",
   });
 }

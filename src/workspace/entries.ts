@@ -16,8 +16,6 @@ export interface PathChange {
 }
 
 export const FOLDER: Entry = { kind: "folder" };
-/** Larger files are never taken into the store. */
-export const LARGEST_FILE_BYTES = 32 << 20;
 
 const MODES = { folder: "40000", file: "100644", executable: "100755", link: "120000" } as const;
 const PRIVATE_MARK = "%private";

@@ -24,8 +24,9 @@ import {
 } from "node:fs";
 import { explainSystemError, hasCode, ReverieError, unlessMissing } from "../base/errors.ts";
 import { syncFolder } from "../base/sync-folder.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { hashObject, readAs, type ObjectReader } from "../store/objects/object.ts";
-import { fileEntry, FOLDER, isFolder, LARGEST_FILE_BYTES, type Entry } from "./entries.ts";
+import { fileEntry, FOLDER, isFolder, type Entry } from "./entries.ts";
 import { ancestorsOf, onDisk, shownPath, type RawPath } from "./paths.ts";
 
 /** `unsaved` says why something is there that the store cannot hold. */
@@ -43,7 +44,8 @@ export function look(root: string, path: RawPath): Found {
     const stats = blockerOf(root, path) === undefined ? statOf(root, path) : undefined;
     if (!stats || stats.isDirectory()) return { entry: stats ? FOLDER : null };
     if (!stats.isFile() && !stats.isSymbolicLink()) return { unsaved: "is not a regular file" };
-    if (stats.size > LARGEST_FILE_BYTES) return { unsaved: "is over 32 MiB" };
+    if (stats.size > LARGEST.workspaceFile)
+      return { unsaved: `is over ${shownLimit("workspaceFile")}` };
     const bytes = stats.isFile() ? readWithoutFollowing(file) : readlinkSync(file, "buffer");
     const blob = hashObject({ type: "blob", data: bytes });
     return { entry: stats.isFile() ? fileEntry(blob, stats.mode) : { kind: "link", blob }, bytes };

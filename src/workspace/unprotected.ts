@@ -1,5 +1,6 @@
 /** What a command may have changed that no rewind can bring back. */
 
+import { shownLimit } from "../base/limits.ts";
 import { oneLine } from "../base/text.ts";
 import { shownPath } from "./paths.ts";
 import type { Skipped } from "./scan/snapshot.ts";
@@ -18,7 +19,7 @@ export interface Unprotected {
 const PATHS_KEPT = 8;
 const REASONS: Record<Exclude<Skipped["reason"], "store">, string> = {
   ignored: "ignored files",
-  "too-large": "files over 32 MiB",
+  "too-large": `files over ${shownLimit("workspaceFile")}`,
   unreadable: "files that cannot be read",
   special: "sockets, pipes and devices",
   git: "git's own files",

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, join, parse, relative } from "node:path";
 import { explainSystemError, messageOf, ReverieError } from "../base/errors.ts";
 import { shortId } from "../base/ids.ts";
+import { LARGEST, shownLimit } from "../base/limits.ts";
 import { quote } from "../base/text.ts";
 import { hashObject } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
@@ -14,15 +15,7 @@ import {
   type Facts,
   type Occasion,
 } from "./checkpoints.ts";
-import {
-  FOLDER,
-  isFolder,
-  keyOf,
-  LARGEST_FILE_BYTES,
-  sideOf,
-  type Entry,
-  type PathChange,
-} from "./entries.ts";
+import { FOLDER, isFolder, keyOf, sideOf, type Entry, type PathChange } from "./entries.ts";
 import { isInPlace, look, put, syncNames } from "./files.ts";
 import { recoverRestore } from "./intent.ts";
 import { ancestorsOf, isInGitFolder, isWithin, rawPath, shownPath, type RawPath } from "./paths.ts";
@@ -96,7 +89,8 @@ export class Workspace {
       );
     const problem = isWithin(file, root) ? this.forbidden(path) : "is outside the workspace";
     if (problem) throw refuse(problem);
-    if (bytes.length > LARGEST_FILE_BYTES) throw refuse("would be over 32 MiB");
+    if (bytes.length > LARGEST.workspaceFile)
+      throw refuse(`would be over ${shownLimit("workspaceFile")}`);
     await this.closeInterrupted(occasion.session);
 
     const found = look(root, path);

@@ -1,4 +1,4 @@
-import { LARGEST_BODY_BYTES } from "../../src/server/body.ts";
+import { LARGEST } from "../../src/base/limits.ts";
 import { newApi, ORIGIN, TOKEN } from "./support.js";
 
 const posting = (body, headers) => ({ method: "POST", path: "/memory", body, headers });
@@ -16,7 +16,7 @@ test.each([
   ["another port's page", { headers: { Origin: "http://127.0.0.1:7412" } }, 403, "origins"],
   ["a preflight", { method: "OPTIONS", headers: { Origin: "null" } }, 403, "origins"],
   ["a form", posting('{"content":"x"}', { "Content-Type": "text/plain" }), 415, "JSON"],
-  ["a huge body", posting(`{"content":"${"x".repeat(LARGEST_BODY_BYTES)}"}`), 413, "4 MiB"],
+  ["a huge body", posting(`{"content":"${"x".repeat(LARGEST.request)}"}`), 413, "40 MiB"],
   ["broken JSON", posting("{"), 400, "not valid JSON"],
   ["an array", posting("[]"), 400, "object"],
   ["a missing field", posting("{}"), 400, '"content" is missing'],

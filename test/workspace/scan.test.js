@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { layoutOf } from "../../src/store/layout.ts";
-import { LARGEST_FILE_BYTES } from "../../src/workspace/entries.ts";
+import { LARGEST } from "../../src/base/limits.ts";
 import { expectSoundRepository, git } from "../support/git.js";
 import { scratchFolder } from "../support/scratch.js";
 import { seededBytes, systemError } from "../support/simulated-disk.js";
@@ -42,7 +42,7 @@ test("all that is left out is listed, and none of it is opened", async () => {
     { ...files, "nested/.git": "gitdir: ../.git/modules/nested", "nested/out/a": "kept" },
     { excluded: "home" },
   );
-  fs.truncateSync(at("huge"), LARGEST_FILE_BYTES + 1);
+  fs.truncateSync(at("huge"), LARGEST.workspaceFile + 1);
   mkfifo(at("pipe"));
   const opened = watchReads(root);
   const snapshot = await scanner.scan();
@@ -109,7 +109,7 @@ test("files may vanish, grow or become something else in the middle of a scan", 
     for (const name of ["gone", "link", "pipe", "swapped"])
       fs.rmSync(at(name), { recursive: true });
     fs.appendFileSync(at("grown"), "er");
-    fs.truncateSync(at("huge"), LARGEST_FILE_BYTES + 1);
+    fs.truncateSync(at("huge"), LARGEST.workspaceFile + 1);
     fs.symlinkSync("a", at("link"));
     fs.symlinkSync(outside, at("swapped"));
     mkfifo(at("pipe"));

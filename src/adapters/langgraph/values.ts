@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
 import type { SerializerProtocol } from "@langchain/langgraph-checkpoint";
+import { checkShape, parseJson } from "../../base/json.ts";
+import { MOST } from "../../base/limits.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { Json } from "../../sessions/events.ts";
 import type { ObjectReader } from "../../store/objects/object.ts";
@@ -74,6 +76,9 @@ export class Values {
   }
 
   async #serialise(value: unknown): Promise<Dump> {
+    // LangGraph's serializer would put a remark in place of what it cannot write.
+    if (this.#opensObjects && !isSelfSerialising(value))
+      checkShape(value, "A value", MOST.valueLevels);
     const snapshot = isReference(value) && isTransparent(value) && copyOf(value);
     const [type, data] = await this.#serde.dumpsTyped(value);
     const bytes = Buffer.from(data);
@@ -87,7 +92,7 @@ export class Values {
 
   #redacted(json: string): string {
     if (!this.#redactor) return json;
-    const given = JSON.parse(json) as Json;
+    const given = parseJson(json, "A value") as Json;
     const shown = redactStored(this.#redactor, given);
     return shown === given ? json : JSON.stringify(shown);
   }
@@ -127,6 +132,11 @@ async function settled<T>(items: (T | Promise<T>)[]): Promise<T[]> {
 
 function isReference(value: unknown): value is object {
   return typeof value === "object" && value !== null;
+}
+
+/** Its fields need not be what is written. */
+function isSelfSerialising(value: unknown): boolean {
+  return isReference(value) && "toJSON" in value && !(Symbol.for("langchain.message") in value);
 }
 
 /** A vector of numbers is not worth a row for each. */

@@ -2,22 +2,18 @@
 
 import { deserialize, serialize } from "node:v8";
 import { ReverieError } from "../../base/errors.ts";
+import { checkShape } from "../../base/json.ts";
+import { MOST } from "../../base/limits.ts";
 import { isObject, type Json, type JsonObject } from "../../sessions/events.ts";
 
-const DEEPEST = 200;
-
-function toJson(value: unknown, depth = 0): Json {
+function toJson(value: unknown): Json {
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "number" && Number.isFinite(value) && !Object.is(value, -0)) return value;
   if (value === undefined) return { $: "undefined" };
   if (value instanceof URL) return { $: "url", value: value.href };
-  if (depth > DEEPEST) throw unstorable(`contains itself, or is over ${DEEPEST} levels deep`);
-  if (Array.isArray(value)) return Array.from(value, (item) => toJson(item, depth + 1));
+  if (Array.isArray(value)) return Array.from(value, (item) => toJson(item));
   if (Object.prototype.toString.call(value) === "[object Object]") {
-    const fields = Object.entries(value).map(([key, item]): [string, Json] => [
-      key,
-      toJson(item, depth + 1),
-    ]);
+    const fields = Object.entries(value).map(([key, item]): [string, Json] => [key, toJson(item)]);
     return Object.hasOwn(value, "$") ? { $: "object", value: fields } : Object.fromEntries(fields);
   }
   try {
@@ -47,7 +43,10 @@ function unstorable(why: string): ReverieError {
 
 export function parseItems(items: unknown): JsonObject[] {
   if (Array.isArray(items) && items.every(isObject))
-    return items.map((item) => toJson(item) as JsonObject);
+    return items.map((item) => {
+      checkShape(item, "An item", MOST.valueLevels);
+      return toJson(item) as JsonObject;
+    });
   throw new ReverieError("INVALID_INPUT", "The items are not a list of objects.", {
     hint: "Give an array of the SDK's input items.",
   });

@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { parseJson } from "../../base/json.ts";
+import { MOST } from "../../base/limits.ts";
 import type { ContextMessage, Json, Usage } from "../../sessions/events.ts";
 import type { ModelOutput } from "../model.ts";
 import type { SdkOutput } from "./dialect.ts";
@@ -78,7 +80,7 @@ function isProof(value: unknown): value is string {
 function parseInput(raw: string): Json {
   if (raw.trim() === "") return {};
   try {
-    return JSON.parse(raw) as Json;
+    return parseJson(raw, "The input", MOST.valueLevels) as Json;
   } catch {
     return raw;
   }

@@ -1,3 +1,4 @@
+import { LARGEST } from "../../base/limits.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 /**
@@ -12,6 +13,8 @@ export class Exchange {
   /** Why the connection could not be made, or broke. */
   networkError: unknown;
   timedOut = false;
+  /** The limit at which the response was cut off. */
+  exceeded: "answer" | "modelResponse" | undefined;
 
   readonly #endpoint: Endpoint;
   readonly #idleTimeoutMs: number;
@@ -65,11 +68,19 @@ export class Exchange {
    */
   #watch(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
     const reader = body.getReader();
+    let [bytes, lineBytes] = [0, 0];
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
       const chunk = await reader.read().catch((error: unknown) => {
         this.networkError = error;
       });
       if (chunk?.value) {
+        const { length } = chunk.value;
+        const lineEnd = this.response?.ok ? chunk.value.lastIndexOf(0x0a) : -1;
+        lineBytes = lineEnd < 0 ? lineBytes + length : length - lineEnd;
+        if (lineBytes > LARGEST.answer) this.exceeded = "answer";
+        if ((bytes += length) > LARGEST.modelResponse) this.exceeded = "modelResponse";
+      }
+      if (chunk?.value && !this.exceeded) {
         this.#idleTimer?.refresh();
         controller.enqueue(chunk.value);
       } else {

@@ -3,6 +3,7 @@
  * errors made here have no `cause`: the SDK's hold the response, which may echo a key.
  */
 import { hasCode, messageOf } from "../../base/errors.ts";
+import { shownLimit } from "../../base/limits.ts";
 import { oneLine, quote } from "../../base/text.ts";
 import { ModelError } from "../model.ts";
 import { redact, type Endpoint } from "./endpoint.ts";
@@ -44,6 +45,10 @@ export function explainFailure(
 
   if (!exchange.started) {
     return refused(`The request could not be built${said}`, "Check the messages and settings.");
+  }
+  if (exchange.exceeded) {
+    const limit = shownLimit(exchange.exceeded);
+    return uncertain(`The answer from ${endpoint.host} is over the limit of ${limit}.`, TRY_AGAIN);
   }
   if (response && (!response.ok || complaint?.status === 529)) {
     const status = response.ok ? 529 : response.status;

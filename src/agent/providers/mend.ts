@@ -1,3 +1,5 @@
+import { ExcessError, parseJson } from "../../base/json.ts";
+
 /** The SDK fails a whole answer over one ill-formed tool call, so calls are mended on the way in. */
 
 export type Fields = Record<string, unknown>;
@@ -14,9 +16,12 @@ export function mending(
     if (!line.startsWith("data:")) return line;
     let event: unknown;
     try {
-      event = JSON.parse(line.slice("data:".length));
-    } catch {
-      return line;
+      event = parseJson(line.slice("data:".length), "an event");
+    } catch (error) {
+      if (!(error instanceof ExcessError)) return line;
+      // Both dialects take this for the server's own complaint.
+      const complaint = { type: "invalid_response", message: error.message };
+      return `data: ${JSON.stringify({ type: "error", error: complaint })}`;
     }
     mend(fieldsOf(event));
     return `data: ${JSON.stringify(event)}`;
@@ -26,16 +31,18 @@ export function mending(
     const response = await fetch(input, init);
     if (!response.ok || !response.body) return response;
     let unfinished = "";
-    const byLine = new TransformStream<string, string>({
+    // Node 20's TextEncoderStream takes seconds over a long line.
+    const byLine = new TransformStream<string, Uint8Array>({
       transform(text, controller) {
-        const lines = (unfinished + text).split("\n");
+        const lines = text.split("\n");
+        lines[0] = unfinished + (lines[0] ?? "");
         unfinished = lines.pop() ?? "";
-        for (const line of lines) controller.enqueue(`${mendLine(line)}\n`);
+        for (const line of lines) controller.enqueue(Buffer.from(`${mendLine(line)}\n`));
       },
-      flush: (controller) => controller.enqueue(mendLine(unfinished)),
+      flush: (controller) => controller.enqueue(Buffer.from(mendLine(unfinished))),
     });
     const mended = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(byLine);
-    return new Response(mended.pipeThrough(new TextEncoderStream()), response);
+    return new Response(mended, response);
   };
 }
 

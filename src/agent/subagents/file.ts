@@ -3,13 +3,14 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { parseDocument } from "yaml";
+import { tooDeep } from "../../base/json.ts";
+import { LARGEST, MOST, shownLimit } from "../../base/limits.ts";
 import { FRONT_MATTER } from "../../base/markdown.ts";
+import { isYamlTooDeep } from "../../base/yaml.ts";
 import { isTable } from "../../config/tables.ts";
 import { isWithin } from "../../workspace/paths.ts";
 import { ownToolName } from "../tools/other-names.ts";
 import { readDefinition, type AgentDefinition } from "./definition.ts";
-
-const LARGEST_FILE_BYTES = 64 << 10;
 
 /** `within` is the real path of its folder. What it throws says why the file cannot be used. */
 export function readAgentFile(file: string, within: string): AgentDefinition {
@@ -34,8 +35,8 @@ function textOf(file: string, within: string): string {
   const real = realpathSync(file);
   if (!isWithin(real, within)) throw new Error("It is a link that leads out of its folder.");
   const stats = statSync(real);
-  if (!stats.isFile() || stats.size > LARGEST_FILE_BYTES)
-    throw new Error("It is not a regular file of at most 64 KiB.");
+  if (!stats.isFile() || stats.size > LARGEST.agentFile)
+    throw new Error(`It is not a regular file of at most ${shownLimit("agentFile")}.`);
   // The decoder drops a byte order mark.
   const text = new TextDecoder().decode(readFileSync(real));
   if (text.includes("\0")) throw new Error("It is not UTF-8 text.");
@@ -43,6 +44,7 @@ function textOf(file: string, within: string): string {
 }
 
 function fieldsOf(yaml: string): Record<string, unknown> {
+  if (isYamlTooDeep(yaml)) throw new Error(`Its front matter ${tooDeep(MOST.valueLevels)}.`);
   const document = parseDocument(yaml, { logLevel: "error" });
   const [error] = document.errors;
   if (error) {

@@ -4,11 +4,12 @@
  */
 
 import { isAbsolute } from "node:path";
-import { text as readAll } from "node:stream/consumers";
 import { ReverieError } from "../../base/errors.ts";
 import { textIn } from "../../importers/fields.ts";
 import { parseObject } from "../../importers/jsonl.ts";
+import { utf8 } from "../../importers/source-file.ts";
 import type { LoggedOutput } from "../diagnostics.ts";
+import { readStdinBytes } from "../input.ts";
 import { openHome } from "../open.ts";
 import { HOOKS, isHookEvent } from "./claude-code.ts";
 
@@ -32,7 +33,7 @@ export async function answerHook(out: LoggedOutput): Promise<void> {
 
   try {
     const waiting = giveUpAt(INPUT_PATIENCE_MS);
-    const payload = parseObject(await readAll(process.stdin));
+    const payload = parseObject(utf8.decode(await readStdinBytes("request")));
     clearTimeout(waiting);
     const event = payload?.hook_event_name;
     if (!payload || !isHookEvent(event)) return;

@@ -5,6 +5,7 @@ import { readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, ReverieError } from "../../base/errors.ts";
+import { ExcessError, parseJson } from "../../base/json.ts";
 import { writeOutputFile } from "../../base/output-file.ts";
 import { isObject, type Json, type JsonObject } from "../../sessions/events.ts";
 import { without, withValue, type JsonPath } from "./json-edit.ts";
@@ -27,8 +28,9 @@ export class SettingsFile {
     this.#text = this.#found?.trim() ? this.#found.slice(this.#byteOrderMark.length) : "{}\n";
     let root: Json;
     try {
-      root = JSON.parse(this.#text) as Json;
+      root = parseJson(this.#text) as Json;
     } catch (error) {
+      if (error instanceof ExcessError) throw this.#refusal(error.reason);
       // The parser's own message may quote the file, which can hold keys.
       const position = /position (\d+)/.exec(String(error))?.[1];
       const line = position && this.#text.slice(0, Number(position)).split("\n").length;

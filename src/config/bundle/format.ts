@@ -3,15 +3,16 @@
 import { readFileSync, statSync } from "node:fs";
 import * as v from "valibot";
 import { explainSystemError, ReverieError, unlessMissing } from "../../base/errors.ts";
+import { parseJson } from "../../base/json.ts";
+import { LARGEST, shownLimit } from "../../base/limits.ts";
 import { oneLine } from "../../base/text.ts";
-import { describe, NOTE_LIMIT_BYTES, NOTE_TYPES, parseContent } from "../../memory/note.ts";
+import { describe, NOTE_TYPES, parseContent } from "../../memory/note.ts";
 import type { PortableNote } from "../../memory/portable.ts";
 import { parseValues, type Config } from "../keys.ts";
 import { parseRule } from "../rules.ts";
 import { isTable, valueAt } from "../tables.ts";
 
 export const HEADER = { format: "reverie-bundle", version: 1 } as const;
-const LARGEST_BYTES = 64 << 20;
 const MOST_NOTES = 100_000;
 
 export interface Bundle {
@@ -26,12 +27,7 @@ const NOTE = v.pipe(
     id: v.pipe(v.string(), v.regex(/^note_[0-9a-z]{12}$/)),
     type: v.picklist([...NOTE_TYPES, "skill"]),
     description: v.pipe(v.string(), v.transform(describe)),
-    content: v.pipe(
-      v.string(),
-      v.maxBytes(NOTE_LIMIT_BYTES),
-      v.regex(/\S/),
-      v.transform(parseContent),
-    ),
+    content: v.pipe(v.string(), v.maxBytes(LARGEST.note), v.regex(/\S/), v.transform(parseContent)),
     pinned: v.boolean(),
     created_at: v.pipe(
       v.string(),
@@ -76,9 +72,9 @@ export function readBundle(path: string): Bundle {
 }
 
 export function checkSize(path: string, bytes: number, notes = 0): void {
-  if (bytes <= LARGEST_BYTES && notes <= MOST_NOTES) return;
+  if (bytes <= LARGEST.bundle && notes <= MOST_NOTES) return;
   throw new ReverieError("TOO_LARGE", `${path} is too large for a bundle.`, {
-    hint: "A bundle holds up to 64 MiB and 100,000 notes.",
+    hint: `A bundle holds up to ${shownLimit("bundle")} and 100,000 notes.`,
   });
 }
 
@@ -94,7 +90,7 @@ function readJson(path: string): unknown {
     if (!stats?.isFile())
       throw new ReverieError("NOT_FOUND", `There is no file ${path}.`, { hint: MAKE_ONE });
     checkSize(path, stats.size);
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+    return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)), path);
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof TypeError)
       throw invalid(path, "is not whole JSON in UTF-8");

@@ -1,5 +1,6 @@
 /** Lists a database's sessions. Any table may be absent, so the messages say which there are. */
 
+import { parseJson } from "../../base/json.ts";
 import { printable } from "../../base/text.ts";
 import { isObject, type Json, type JsonObject } from "../../sessions/events.ts";
 import { parseTime, textIn } from "../fields.ts";
@@ -148,7 +149,7 @@ function readMessage(file: SourceFile, database: Database, table: string, key: V
 function readLegacy(file: SourceFile, database: Database, id: Value): Json[] {
   const text = textAt(database.all("SELECT msgs FROM ctx WHERE sid IS ?", id)[0]?.msgs);
   try {
-    const items = JSON.parse(text || "[]") as Json;
+    const items = parseJson(text || "[]") as Json;
     if (Array.isArray(items)) return items;
   } catch {
     // It is reported below.

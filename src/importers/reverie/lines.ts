@@ -25,7 +25,7 @@ export class ExportReader {
 
   constructor(file: SourceFile) {
     this.#file = file;
-    this.#records = readRecords(file);
+    this.#records = readRecords(file, "event");
     this.#take();
   }
 

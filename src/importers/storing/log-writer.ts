@@ -1,9 +1,11 @@
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { EventBody, LoggedEvent } from "../../sessions/events.ts";
 import type { Tip } from "../../sessions/log/branch.ts";
 import { turnIdAt } from "../../sessions/names.ts";
 import type { BulkWriter } from "../../store/bulk.ts";
 import type { Item, SourceRecord } from "../importer.ts";
 import type { Batch } from "./batch.ts";
+import { flattened } from "./flattened.ts";
 import type { Family } from "./family.ts";
 import { TurnWriter, type Change } from "./turn-writer.ts";
 import type { Heads } from "./unit.ts";
@@ -12,6 +14,7 @@ import type { Heads } from "./unit.ts";
 export class LogWriter {
   readonly #bulk: BulkWriter;
   readonly #family: Family;
+  readonly #redactor: Redactor;
   readonly #turns: TurnWriter;
   #records: readonly SourceRecord[] = [];
   /** Of each of those that has been added. */
@@ -24,6 +27,7 @@ export class LogWriter {
   constructor(batch: Batch, family: Family, tip: Tip, change?: Change) {
     this.#bulk = batch.bulk;
     this.#family = family;
+    this.#redactor = batch.store.redactor;
     this.#turns = new TurnWriter(batch, tip, change);
   }
 
@@ -52,7 +56,7 @@ export class LogWriter {
     this.#origin = record.origin;
     this.#firstSeqs.push(turns.nextSeq);
     const at = record.time === undefined ? turns.at : new Date(record.time).toISOString();
-    for (const item of items) this.#emit(this.#bodyOf(item, record), at);
+    for (const item of items) this.#emit(this.#bodyOf(flattened(item, this.#redactor), record), at);
     if (messages.some(({ final }) => final)) this.#settle("completed");
     await this.#bulk.flushIfFull();
   }

@@ -1,6 +1,8 @@
 /** Events to lines of the log and back. Images and large payloads go into blobs of their own. */
 
 import { ReverieError } from "../../base/errors.ts";
+import { checkShape } from "../../base/json.ts";
+import { LARGEST, MOST, shownLimit } from "../../base/limits.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import { jsonLine, parseStored } from "../../store/objects/json.ts";
 import {
@@ -37,7 +39,6 @@ type StoredBlock = Pick<Block, "type"> & { blobs?: Oid[] } & Record<string, unkn
 const LONGEST_INLINE = { line: 64 << 10, payload: 32 << 10 };
 /** Far below what git hosts accept in one file. */
 const LARGEST_BLOB = 8 << 20;
-const LARGEST_EVENT = 128e6;
 const INLINE = "One event, not counting large payloads,";
 
 /** The one way in for new events, which takes their secrets out. Go on with the entry's event. */
@@ -47,25 +48,56 @@ export function admit(
   event: LoggedEvent,
   longest = LONGEST_INLINE,
 ): Entry {
+  // What is plainly too large is refused before the work of redacting it.
+  checkSize(payloadLength("content" in event ? event.content : []));
   return toEntry(writer, redactEvent(redactor, event), longest);
 }
 
 /** For an event that is in the store already. */
 export function toEntry(writer: ObjectWriter, event: LoggedEvent, longest = LONGEST_INLINE): Entry {
   const content = "content" in event ? event.content : [];
-  const text = content.some((block) => block.type === "image") ? undefined : jsonLine(event);
-  if (text && text.length > LARGEST_EVENT) {
-    throw new ReverieError("TOO_LARGE", "One event is limited to 128 million characters.", {
-      hint: "Split it, or store a shorter form of it.",
-    });
-  }
-  const whole = text && Buffer.from(text);
+  const whole = wholeLine(event, content);
   if (whole && (whole.length <= longest.line || content.length === 0))
     return { event, line: checkHostable(whole, INLINE), blobs: [] };
 
   const stored = content.map((block) => storeBlock(writer, block, longest.payload));
   const line = checkHostable(Buffer.from(jsonLine({ ...event, content: stored })), INLINE);
   return { event, line, blobs: stored.flatMap((block) => block.blobs ?? []) };
+}
+
+/** Checks the event as an export would give it. There is no line for one that has images. */
+function wholeLine(event: LoggedEvent, content: Block[]): Buffer | undefined {
+  const images = content.filter((block) => block.type === "image");
+  const emptied = (block: Block) => (block.type === "image" ? { ...block, data: "" } : block);
+  let text: string;
+  try {
+    text = jsonLine(images.length > 0 ? { ...event, content: content.map(emptied) } : event);
+  } catch (error) {
+    // Escaping can make a text longer than a string may be.
+    if (error instanceof RangeError) checkSize(Infinity);
+    throw error;
+  }
+  if (text.length > 2 * MOST.textLevels) checkShape(event, "An event", MOST.textLevels);
+  const line = Buffer.from(text);
+  checkSize(line.length + payloadLength(images));
+  return images.length > 0 ? undefined : line;
+}
+
+/** In characters, and without the inputs of calls: so no more than their bytes. */
+function payloadLength(content: Block[]): number {
+  let length = 0;
+  for (const block of content) {
+    const payload = (block as unknown as StoredBlock)[PAYLOAD_FIELD[block.type]];
+    if (typeof payload === "string") length += payload.length;
+  }
+  return length;
+}
+
+function checkSize(bytes: number): void {
+  if (bytes <= LARGEST.event) return;
+  throw new ReverieError("TOO_LARGE", `One event is limited to ${shownLimit("event")}.`, {
+    hint: "Split it, or store a shorter form of it.",
+  });
 }
 
 /** The events on `lines`, with any payloads still in their blobs: see {@link withPayloads}. */

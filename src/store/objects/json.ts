@@ -1,3 +1,4 @@
+import { ExcessError, parseJson } from "../../base/json.ts";
 import { damaged, type ObjectWriter, type Oid } from "./object.ts";
 
 /** Up to this many keys, sorting by insertion is quicker than `sort`. */
@@ -15,8 +16,9 @@ export function writeJson(writer: ObjectWriter, value: unknown): Oid {
 /** Parses JSON that the store holds. Its hash was checked, so it is what its writer wrote. */
 export function parseStored(json: Buffer | string): unknown {
   try {
-    return JSON.parse(json.toString());
+    return parseJson(json.toString());
   } catch (error) {
+    if (error instanceof ExcessError) throw damaged(`the JSON of a file ${error.reason}`);
     throw damaged("a file that should hold JSON does not", error);
   }
 }

@@ -1,5 +1,6 @@
 import { createHash, hash } from "node:crypto";
 import { ReverieError } from "../../base/errors.ts";
+import { LARGEST, shownLimit } from "../../base/limits.ts";
 
 /** A git object id: 40 lower-case hex digits. */
 export type Oid = string;
@@ -57,13 +58,10 @@ export function hashObject(object: GitObject): Oid {
   return hash("sha1", scratch.subarray(0, length));
 }
 
-/** GitHub refuses a file over 100 MiB, and with it every later push of that history. */
-const LARGEST_HOSTED_BYTES = 96e6;
-
 /** Throws unless `data`, which will become an object of a branch, is of a size that hosts accept. */
 export function checkHostable(data: Buffer, what: string): Buffer {
-  if (data.length <= LARGEST_HOSTED_BYTES) return data;
-  throw new ReverieError("TOO_LARGE", `${what} is limited to 96 MB.`, {
+  if (data.length <= LARGEST.hostedObject) return data;
+  throw new ReverieError("TOO_LARGE", `${what} is limited to ${shownLimit("hostedObject")}.`, {
     hint: "Git hosts refuse larger objects. Split it, or store a shorter form of it.",
   });
 }

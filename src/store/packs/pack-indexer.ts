@@ -6,7 +6,7 @@ import type { DiskFile } from "../disk/disk.ts";
 import { applyDelta, resultSize } from "../objects/delta.ts";
 import { hashObject, type GitObject, type Oid } from "../objects/object.ts";
 import type { IndexEntry } from "./pack-index.ts";
-import { FIRST_ENTRY, LARGEST_OBJECT_BYTES, PackScanner } from "./pack-scanner.ts";
+import { checkObjectSize, FIRST_ENTRY, PackScanner } from "./pack-scanner.ts";
 
 export interface IndexOptions {
   /** Finds the base of a thin pack's delta. Without it, a thin pack is malformed. */
@@ -128,8 +128,7 @@ export class PackIndexer {
   }
 
   #apply({ base = "" }: IndexedEntry, delta: Buffer): GitObject {
-    if (!(resultSize(delta) <= LARGEST_OBJECT_BYTES))
-      throw new RangeError("an object is over 200 MB");
+    checkObjectSize(resultSize(delta));
     const { type, data } = this.read(base);
     return { type, data: applyDelta(data, delta) };
   }

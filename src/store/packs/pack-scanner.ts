@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { LARGEST, shownLimit } from "../../base/limits.ts";
 import type { DiskFile } from "../disk/disk.ts";
 import { OID_BYTES } from "../objects/object.ts";
 import { decodeHeader, LONGEST_HEADER, type EntryHeader } from "./entry.ts";
@@ -14,9 +15,13 @@ export interface ScannedEntry {
 }
 
 export const FIRST_ENTRY = 12;
-/** More than one write to a store can hold. */
-export const LARGEST_OBJECT_BYTES = 200e6;
 const WINDOW_BYTES = 4 << 20;
+
+/** For a size that untrusted bytes state, before any memory is set aside for it. */
+export function checkObjectSize(size: number): void {
+  if (!(size <= LARGEST.receivedObject))
+    throw new RangeError(`an object is over ${shownLimit("receivedObject")}`);
+}
 
 /** Reads the entries of a pack that has no index and is not trusted. Bad bytes throw. */
 export class PackScanner {
@@ -52,7 +57,7 @@ export class PackScanner {
   /** The entry at `offset`, for a caller that goes through them in order. */
   next(offset: number): ScannedEntry {
     const { header, length } = decodeHeader(this.#ahead(offset, LONGEST_HEADER));
-    if (!(header.size <= LARGEST_OBJECT_BYTES)) throw new RangeError("an object is over 200 MB");
+    checkObjectSize(header.size);
     // No encoder takes more room than this.
     const bytes = this.#ahead(offset, length + Math.ceil(header.size * 1.15) + 1024);
     return this.#inflate(bytes, header, length);

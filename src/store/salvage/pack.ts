@@ -11,7 +11,7 @@ import { decodeHeader } from "../packs/entry.ts";
 import { inflatePlainly } from "../packs/inflater.ts";
 import { isMalformed } from "../packs/object-files.ts";
 import { PackIndex, type IndexEntry } from "../packs/pack-index.ts";
-import { FIRST_ENTRY, LARGEST_OBJECT_BYTES } from "../packs/pack-scanner.ts";
+import { checkObjectSize, FIRST_ENTRY } from "../packs/pack-scanner.ts";
 import { corrections } from "./crc.ts";
 
 const READ_BYTES = 4 << 20;
@@ -127,7 +127,7 @@ function inflateEntry(bytes: Buffer) {
   // Looking at zlib's own header first spares most of the attempts of a search.
   const magic = bytes.readUInt16BE(length);
   if ((magic & 0x8f20) !== 0x0800 || magic % 31 !== 0) throw new RangeError("no deflated data");
-  if (header.size > LARGEST_OBJECT_BYTES) throw new RangeError("an entry is too large");
+  checkObjectSize(header.size);
   const { data, consumed } = inflatePlainly(bytes.subarray(length), header.size);
   return { header, data, length: length + consumed };
 }

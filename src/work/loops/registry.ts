@@ -2,6 +2,7 @@
 
 import { ReverieError } from "../../base/errors.ts";
 import { shortId, startsId } from "../../base/ids.ts";
+import { LARGEST, shownLimit } from "../../base/limits.ts";
 import { onlyMatch } from "../../base/selection.ts";
 import { quote } from "../../base/text.ts";
 import type { Projects } from "../../projects/projects.ts";
@@ -14,7 +15,6 @@ import type { Job, LoopRun, Receipt } from "./jobs.ts";
 import { parseSchedule, parseTimezone } from "./schedule.ts";
 
 const MOST_JOBS = 50;
-const LONGEST_PROMPT_BYTES = 32 << 10;
 
 /** The store, as seen from one folder. */
 export interface LoopSite {
@@ -52,10 +52,14 @@ export async function createLoop(
   const { permissionMode: permission_mode = "ask" } = options;
   parseSettings({ permission_mode });
   parsePrompt(prompt);
-  if (Buffer.byteLength(prompt) > LONGEST_PROMPT_BYTES) {
-    throw new ReverieError("TOO_LARGE", "A scheduled prompt is limited to 32 KiB.", {
-      hint: "Put the text in a file, and have the prompt name that file.",
-    });
+  if (Buffer.byteLength(prompt) > LARGEST.scheduledPrompt) {
+    throw new ReverieError(
+      "TOO_LARGE",
+      `A scheduled prompt is limited to ${shownLimit("scheduledPrompt")}.`,
+      {
+        hint: "Put the text in a file, and have the prompt name that file.",
+      },
+    );
   }
   const place = await projects.register(cwd);
   const job: Job = {

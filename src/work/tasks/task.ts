@@ -1,6 +1,7 @@
 /** What a task is, and what may be said of one. */
 
 import { ReverieError } from "../../base/errors.ts";
+import { LARGEST, shownLimit } from "../../base/limits.ts";
 import { oneLine, quote } from "../../base/text.ts";
 
 export const TASK_STATUSES = ["pending", "in_progress", "completed"] as const;
@@ -26,7 +27,6 @@ export interface Task {
 export type TaskId = number | string;
 
 const LONGEST_TITLE = 200;
-const LARGEST_DESCRIPTION = 8192;
 
 export function parseTaskId(given: TaskId): number {
   const digits = /^#?([1-9]\d{0,14})$/.exec(String(given))?.[1];
@@ -51,10 +51,14 @@ export function parseTitle(given: unknown): string {
 export function parseDescription(given: unknown): string {
   if (typeof given !== "string")
     throw new ReverieError("INVALID_INPUT", "A description is text.", { hint: "Pass a string." });
-  if (Buffer.byteLength(given) <= LARGEST_DESCRIPTION) return given.trim();
-  throw new ReverieError("TOO_LARGE", "A task's description is limited to 8 KiB.", {
-    hint: "Split the task, or name a file that has the details.",
-  });
+  if (Buffer.byteLength(given) <= LARGEST.taskDescription) return given.trim();
+  throw new ReverieError(
+    "TOO_LARGE",
+    `A task's description is limited to ${shownLimit("taskDescription")}.`,
+    {
+      hint: "Split the task, or name a file that has the details.",
+    },
+  );
 }
 
 export function parseStatus(given: string): TaskStatus {

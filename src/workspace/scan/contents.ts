@@ -2,9 +2,10 @@
 
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { hasCode } from "../../base/errors.ts";
+import { LARGEST } from "../../base/limits.ts";
 import { hashObject } from "../../store/objects/object.ts";
 import { encodeTree, type TreeEntry } from "../../store/objects/tree.ts";
-import { fileEntry, FOLDER, LARGEST_FILE_BYTES, treeEntry } from "../entries.ts";
+import { fileEntry, FOLDER, treeEntry } from "../entries.ts";
 import { look } from "../files.ts";
 import { onDisk, type RawPath } from "../paths.ts";
 import type { Intake } from "./intake.ts";
@@ -79,7 +80,7 @@ function readAfresh(
     if ("unsaved" in found) return "unreadable";
     const { entry, bytes } = found;
     if (!entry || entry.kind === "folder" || !bytes) return entry ? "unreadable" : undefined;
-    if (bytes.length > LARGEST_FILE_BYTES) return "too-large";
+    if (bytes.length > LARGEST.workspaceFile) return "too-large";
     if (entry.kind === "link" && typeOf(seen) === TYPES.link) return bytes;
     seen.isSettled = false;
     const permissions = (entry.isPrivate ? 0 : 0o044) | (entry.kind === "executable" ? 0o100 : 0);

@@ -2,8 +2,8 @@
 
 import { lstatSync, readdirSync } from "node:fs";
 import { hasCode } from "../../base/errors.ts";
+import { LARGEST } from "../../base/limits.ts";
 import type { Oid } from "../../store/objects/object.ts";
-import { LARGEST_FILE_BYTES } from "../entries.ts";
 import { IgnoreRules } from "../ignore-rules.ts";
 import { isInGitFolder, onDisk, type RawPath } from "../paths.ts";
 import { Refusal, requireWithin, type Limits } from "./limits.ts";
@@ -141,7 +141,7 @@ export class Walk {
     if (isIgnored && !isHeld(path)) return "ignored";
     if (status === NO_STATUS) return "unreadable";
     const type = typeOf(status);
-    if (type === TYPES.file) return status.size > LARGEST_FILE_BYTES ? "too-large" : undefined;
+    if (type === TYPES.file) return status.size > LARGEST.workspaceFile ? "too-large" : undefined;
     return type === TYPES.folder || type === TYPES.link ? undefined : "special";
   }
 }

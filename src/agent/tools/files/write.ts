@@ -1,7 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { hasCode, messageOf } from "../../../base/errors.ts";
+import { LARGEST, shownLimit } from "../../../base/limits.ts";
 import { plural } from "../../../base/text.ts";
-import { LARGEST_FILE_BYTES } from "../../../workspace/entries.ts";
 import type { Workbench } from "../workbench.ts";
 import { writeCheckpointed } from "../checkpointed.ts";
 import { refusal } from "../tool.ts";
@@ -63,8 +63,8 @@ export async function editFile(bench: Workbench, input: Inputs["edit_file"]): Pr
       `\`old\` occurs more than once in ${name}. Add the text around it, or set replace_all.`,
     );
   }
-  if (text.length + count * (replacement.length - old.length) > LARGEST_FILE_BYTES)
-    throw refusal(`${name} would be over 32 MiB.`);
+  if (text.length + count * (replacement.length - old.length) > LARGEST.workspaceFile)
+    throw refusal(`${name} would be over ${shownLimit("workspaceFile")}.`);
 
   const after = Buffer.from(pieces.join(replacement), "latin1");
   hidden.refuseIfLost(input.new, after);

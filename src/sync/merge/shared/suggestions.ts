@@ -1,9 +1,10 @@
 /** What a teammate changes in their notes is a suggestion here, and nothing more. */
 
+import { LARGEST } from "../../../base/limits.ts";
 import { oneLine } from "../../../base/text.ts";
 import { branchOf, type Branch } from "../../../memory/branches.ts";
 import { tryMerge } from "../../../memory/merge.ts";
-import { describe, NOTE_LIMIT_BYTES, type Note } from "../../../memory/note.ts";
+import { describe, type Note } from "../../../memory/note.ts";
 import { idsChangedBy } from "../../../memory/history.ts";
 import { versionIn } from "../../../memory/notes.ts";
 import { readSideBranch } from "../../../memory/review/candidate.ts";
@@ -94,7 +95,7 @@ function editsBetween(
 ) {
   const rules = memoryRules("project");
   const accepts = (path: string, file: Buffer) =>
-    path === IDENTITY_PATH || (file.length <= 2 * NOTE_LIMIT_BYTES && rules.accepts(path, file));
+    path === IDENTITY_PATH || (file.length <= 2 * LARGEST.note && rules.accepts(path, file));
   const before = treeOf(draft, seen);
   const { tree, malformed } = screen(draft, { accepts }, readCommit(draft, tip).tree, before);
   malformed.forEach(onMalformed);
