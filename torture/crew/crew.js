@@ -115,7 +115,9 @@ export class Crew {
     const reverie = site.open({ home });
     try {
       const env = { PATH: process.env.PATH };
-      await reverie.store.sync({ remote: site.remote, env, confirmPurge: () => true });
+      const syncing = reverie.store.sync({ remote: site.remote, env, confirmPurge: () => true });
+      // After a purge it has a commit of its own to offer. It gets no consent to push that.
+      await syncing.catch((error) => assert.equal(error.code, "BLOCKED", error));
       return [...(await checkSessionsResume(reverie)).values()].flatMap(textsOf);
     } finally {
       await reverie.close();

@@ -85,7 +85,12 @@ async function rewind(desk) {
   const { reverie, session, claim, random } = desk;
   await desk.preparing("edit", () => edit(desk));
   let travels = travelsIn([...session.read().events()]);
-  await reverie.rewind(session);
+  await reverie.rewind(session).catch((error) => {
+    // If a sweep comes between two scans, what changed counts as possibly someone else's.
+    const conflicts = error.details?.conflicts ?? [];
+    if (conflicts.length !== 1 || !conflicts[0].endsWith(".c")) throw error;
+    return reverie.rewind(session, { force: true });
+  });
   claim({ session: session.id, travels: ++travels });
   if (random.chance(0.5)) return;
   await reverie.redo(session);
