@@ -51,7 +51,7 @@ export interface SettledTurn {
 
 interface EventOptions {
   after?: number;
-  /** @internal `false` keeps a long read to one thread, which is slower and saves about 20 MB. */
+  /** @internal `false` keeps a long read to one thread, which is slower and saves 20 to 45 MB. */
   readAhead?: boolean;
 }
 
