@@ -97,18 +97,29 @@ async function rollBack(store: Store, checkpoint: Checkpoint): Promise<void> {
   const steps = isInPlace(root) ? changesIn(store, checkpoint) : [];
   for (const { path } of steps) sweep(root, path, id);
   const reversed = steps.map(({ path, before, after }) => ({ path, before: after, after: before }));
-  apply(store, checkpoint, reversed, (path, error) => {
-    if (hasCode(error, "CONFLICT", "ENOTEMPTY")) return;
+  for (const [path, error] of applyAllThatCanBe(store, checkpoint, reversed)) {
+    if (hasCode(error, "CONFLICT", "ENOTEMPTY")) continue;
     store.warn({
       message: `${shownPath(path)} could not be put back. ${messageOf(error)}`,
       hint: `The folder "before" of commit ${commit} in the store has it.`,
     });
-  });
+  }
   syncNames(root, steps);
   await store.transact((draft) => {
     amendCheckpoint(draft, checkpoint, { isVoid: true });
     clearIntent(draft);
   });
+}
+
+/** Gives what failed. On a full disk one step may free the room for another, so it goes round again. */
+function applyAllThatCanBe(store: Store, checkpoint: Checkpoint, steps: PathChange[]) {
+  for (let left = steps; ;) {
+    const failures = new Map<RawPath, unknown>();
+    apply(store, checkpoint, left, (path, error) => failures.set(path, error));
+    const failed = left.filter(({ path }) => failures.has(path));
+    if (failed.length === left.length) return failures;
+    left = failed;
+  }
 }
 
 /** Each path is looked at just before it is changed, and left alone unless it is as expected. */

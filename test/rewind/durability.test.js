@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { failure } from "../support/library.js";
 import { systemError } from "../support/simulated-disk.js";
-import { newProject, write } from "../tools/support.js";
+import { newProject, shell, write } from "../tools/support.js";
 import { treeOf, turnOf } from "./support.js";
 
 afterEach(() => jest.restoreAllMocks());
@@ -39,4 +39,20 @@ test("a rewind whose folder cannot be synced is rolled back", async () => {
 
   await expect(reverie.rewind(session)).rejects.toEqual(failure("IO", root));
   expect([treeOf(root), session.turns]).toEqual([{ new: "new" }, 1]);
+});
+
+test("a rewind that fills the disk is rolled back, although it took the room that it had freed", async () => {
+  const large = "x".repeat(1000);
+  const { reverie, session, root } = await newProject({ a: "", b: large, c: large });
+  await turnOf(reverie, session, [shell("cp b a; : > b; : > c")]);
+  const before = treeOf(root);
+  const { writeFileSync } = fs;
+  jest.spyOn(fs, "writeFileSync").mockImplementation((file, bytes, options) => {
+    const used = Object.values(treeOf(root)).join("").length;
+    if (typeof file === "number" && used + bytes.length > 1500) throw systemError("ENOSPC", root);
+    writeFileSync(file, bytes, options);
+  });
+
+  await expect(reverie.rewind(session)).rejects.toEqual(failure("DISK_FULL"));
+  expect(treeOf(root)).toEqual(before);
 });
