@@ -45,7 +45,7 @@ const importsPointDown = layers.map((layer, depth) => {
 });
 
 export default defineConfig(
-  { ignores: ["dist", "bench/dist", "coverage"] },
+  { ignores: ["dist", "*/dist", "coverage"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error" } },
   { files: ["src/web/**", "test/web/**"], languageOptions: { globals: globals.browser } },

@@ -2,8 +2,8 @@
 //
 //   npm run torture -- [--seed N] [--only PART,…] [--quick]
 //
-// A part exports `run({ seed, quick, scratch, log })`, which returns its counts by name, and throws
-// at a broken promise.
+// A part exports `run({ seed, quick, scratch, log, samples })`, which returns its counts by name,
+// and throws at a broken promise.
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -22,7 +22,7 @@ function readArguments() {
   const unknown = parts.find((name) => !PARTS.includes(name));
   if (unknown !== undefined)
     throw new Error(`There is no part "${unknown}". The parts are ${PARTS.join(", ")}.`);
-  return { seed: Number(seed), parts, quick };
+  return { seed: Number(seed), parts, quick, samples: process.env.REVERIE_SAMPLES };
 }
 
 /** Leaves nothing by which a part could reach a developer's keys, configuration or history. */
@@ -32,14 +32,14 @@ function clearEnvironment(root) {
 }
 
 /** Says whether the part passed. The files of one that failed are kept. */
-async function runPart(name, { seed, quick }, root) {
+async function runPart(name, { seed, quick, samples }, root) {
   const scratch = join(root, name);
   mkdirSync(scratch);
   const log = (line) => console.error(`${name}: ${line}`);
   const start = performance.now();
   try {
     const { run } = await import(`./parts/${name}.js`);
-    const counts = await run({ seed, quick, scratch, log });
+    const counts = await run({ seed, quick, scratch, log, samples });
     console.log(`${name}: passed in ${((performance.now() - start) / 1000).toFixed(1)} s`);
     for (const [what, count] of Object.entries(counts))
       console.log(`${count.toLocaleString("en-US").padStart(12)}  ${what}`);

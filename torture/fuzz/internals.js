@@ -1,0 +1,26 @@
+// The parsers that the package does not export. The fuzz part bundles this into torture/dist.
+export { bundleHeader, openBundle } from "../../src/care/backup/bundle.ts";
+export { decodeNote, encodeNote } from "../../src/memory/note.ts";
+export { readNoteFiles } from "../../src/memory/note-files.ts";
+export { soundNote } from "../../src/memory/soundness.ts";
+export { Redactor } from "../../src/secrets/redactor.ts";
+export { withFile } from "../../src/store/disk/files.ts";
+export { nodeDisk } from "../../src/store/disk/node-disk.ts";
+export { Journal } from "../../src/store/journal/journal.ts";
+export { encodeRecord, newGeneration, tailAfter } from "../../src/store/journal/record.ts";
+export { parseCommit, writeCommit } from "../../src/store/objects/commit.ts";
+export { applyDelta, makeDelta, resultSize } from "../../src/store/objects/delta.ts";
+export { hashObject, isOid } from "../../src/store/objects/object.ts";
+export { checkStrictly } from "../../src/store/objects/strict.ts";
+export { encodeTree, parseTree } from "../../src/store/objects/tree.ts";
+export { encodeHeader } from "../../src/store/packs/entry.ts";
+export { isMalformed, ObjectFiles } from "../../src/store/packs/object-files.ts";
+export { encodeIndex } from "../../src/store/packs/pack-index.ts";
+export { PackIndexer } from "../../src/store/packs/pack-indexer.ts";
+export { PackReader } from "../../src/store/packs/pack-reader.ts";
+export { packHeader } from "../../src/store/packs/pack-writer.ts";
+export { PackedRefs } from "../../src/store/refs/packed-refs.ts";
+export { salvageJournal } from "../../src/store/salvage/journal.ts";
+export { SalvagedPack } from "../../src/store/salvage/pack.ts";
+export { packet } from "../../src/sync/wire/packets.ts";
+export { fetchPack, pushPack } from "../../src/sync/wire/protocol.ts";
