@@ -12,6 +12,8 @@ export const onLinux = process.platform === "linux" ? test : test.skip;
 
 const machines = [];
 const servers = [];
+/** What Node itself has warned of, such as a deprecation, in any command of this test. */
+const nodeWarnings = [];
 
 afterEach(async () => {
   for (const server of servers.splice(0)) await server.close();
@@ -19,6 +21,7 @@ afterEach(async () => {
     for (const child of children) child.kill("SIGKILL");
     if (!isDamaged && existsSync(join(gitDir, "HEAD"))) expectSoundRepository(gitDir);
   }
+  expect(nodeWarnings.splice(0)).toEqual([]);
 });
 
 /** A user with an empty home and one project folder. Its store is checked after the test. */
@@ -122,6 +125,9 @@ function watch(child) {
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => (seen[name] += text));
   }
+  child.on("close", () => {
+    nodeWarnings.push(...((seen.stdout + seen.stderr).match(/\(node:\d+\) .*/g) ?? []));
+  });
   const done = new Promise((resolve) =>
     child.on("close", (status, signal) => resolve({ status, signal, ...seen })),
   );

@@ -6,6 +6,8 @@ import { newHome, newRemote } from "./support.js";
 
 test("a script must say --yes, and a new machine needs one command and no git", async () => {
   const [remote, one, two] = [await newRemote("http"), newMachine(), newMachine()];
+  // Node 20 then warns of what later ones do by default, which fails the test.
+  one.env.NODE_PENDING_DEPRECATION = "1";
   await one.json(["memory", "add", "I like tea", "--type", "user"]);
   const refused = await one.run(["sync", remote.withLogin]);
   expect(refused).toMatchObject({

@@ -1,5 +1,6 @@
 /** Git's smart HTTP, on isomorphic-git's client and its discovery of refs. It needs no git. */
 
+import { urlToHttpOptions } from "node:url";
 import { getRemoteInfo2, type GitHttpResponse, type HttpClient } from "isomorphic-git";
 import { request } from "isomorphic-git/http/node";
 import { hasCode, messageOf, ReverieError } from "../../base/errors.ts";
@@ -97,14 +98,16 @@ export class HttpConnection implements Connection {
   async #request(path: string, body?: Buffer[], headers = {}): Promise<GitHttpResponse> {
     const { signal, patienceMs } = this.#reach;
     const authorization = this.#login && { authorization: `Basic ${this.#basic()}` };
+    const target = urlToHttpOptions(new URL(this.#base + path));
     const attempt = () =>
       request({
-        url: this.#base + path,
+        // The client would read a URL with url.parse, which Node 24 warns of, so it gets the parts.
+        url: "",
         method: body ? "POST" : "GET",
         headers: { ...HEADERS, ...headers, ...authorization },
         body: body as never,
         signal,
-        fetchOptions: { followRedirects: false, timeout: patienceMs },
+        fetchOptions: { ...target, followRedirects: false, timeout: patienceMs },
       });
     // A server may have just closed a connection that was kept open. Each request is safe to repeat.
     const again = (error: Error) =>
