@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
@@ -53,7 +53,7 @@ export class User {
     assert.match(this.run("reverie", ["--help"]), /^Usage: reverie/);
   }
 
-  /** There is enough of it that both the import and the index start threads. */
+  /** There is enough of it that both the import and a rebuild of the index start threads. */
   importOnThreads() {
     const logs = join(this.env.HOME, "logs");
     mkdirSync(logs);
@@ -65,10 +65,15 @@ export class User {
       const padded = JSON.stringify(messages).padEnd(5 << 20);
       writeFileSync(join(logs, `${word}.json`), padded);
     }
-    const { stderr } = this.#spawn("reverie", ["import", logs], { env: { NODE_DEBUG: "worker" } });
-    if (availableParallelism() > 1)
-      for (const name of ["import", "search"]) assert.ok(stderr.includes(`threads/${name}.js`));
-    assert.match(this.run("reverie", ["search", "zeppelins", "--all"]), /zeppelin \d/);
+    const onThread = (name, ...args) => {
+      const env = { NODE_DEBUG: "worker" };
+      const { stdout, stderr } = this.#spawn("reverie", [name, ...args], { env });
+      assert.ok(availableParallelism() < 2 || stderr.includes(`threads/${name}.js`), name);
+      return stdout;
+    };
+    onThread("import", logs);
+    rmSync(join(this.env.HOME, ".reverie/index"), { recursive: true });
+    assert.match(onThread("search", "zeppelins", "--all"), /zeppelin \d/);
   }
 
   /** SQLite's WebAssembly is not bundled. */
