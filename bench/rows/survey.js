@@ -34,8 +34,8 @@ const untimed = Object.entries({
 }).map(([name, reason]) => `\`${name || "reverie"}\` (${reason})`);
 
 export const survey = {
-  method: `Every interface with the demo provider, on the store of row 8 and on one that is empty but
-    for two short sessions and a note. LONG is the Long session, and SHORT has one turn. Each line has
+  method: `Every interface with the demo provider, on the store of row 8 and on one that starts with
+    only two short sessions and a note. LONG is the Long session, and SHORT has one turn. Each line has
     the median of ${ROUNDS} rounds, but whole-store work runs once. The ratio is of processor time,
     which leaves out any git that is started. Not timed: ${untimed.join(", ")}.`,
   needs: rowEight.needs,
