@@ -11,7 +11,9 @@
 //   isRepeatable                  it is run again even if it had taken effect
 //   includesClose                 the calls of closing the store are failed too. They are always cut
 //   checkPart(context)            judges a state in between, for an operation that may leave one
+//   checkEffect({ disk, world })  must hold after an undisturbed run
 //   checkDone(context)            must hold once it is acknowledged
+import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { doctor } from "../../dist/index.js";
 import { git } from "../../test/support/git.js";
@@ -30,6 +32,7 @@ import {
   onSession,
   openMain,
   overwrite,
+  packsOf,
   Reported,
   said,
   scripted,
@@ -226,9 +229,7 @@ export const OPERATIONS = {
       }
     },
     run: ({ reverie }) => reverie.footing.store.fold(),
-    checkDone({ disk, world }) {
-      const packs = [...disk.filesBelow(world.gitDir).keys()].filter((one) => /\.idx$/.test(one));
-      if (packs.length > 10) throw new Error("No packs were merged");
-    },
+    checkEffect: ({ disk, world }) =>
+      assert(packsOf(disk, world).whole.length <= 10, "no packs were merged"),
   },
 };

@@ -127,3 +127,14 @@ export function overwrite(disk, path, text) {
   file.sync();
   file.close();
 }
+
+/** A fault can leave `halves`: a pack or its index without the other. */
+export function packsOf(disk, world) {
+  const names = [...disk.filesBelow(`${world.gitDir}/objects/pack`).keys()];
+  const isPaired = (name) =>
+    ["pack", "idx"].every((ending) => names.includes(name.replace(/\w+$/, ending)));
+  return {
+    whole: names.filter((name) => name.endsWith(".pack") && isPaired(name)),
+    halves: names.filter((name) => !isPaired(name)),
+  };
+}

@@ -7,7 +7,7 @@ import { doctor } from "../../dist/index.js";
 import { CHANGES_THE_DISK, SimulatedDisk } from "../../test/support/simulated-disk.js";
 import { checkFsck, checkSessionsResume } from "../check.js";
 import { pictureOf } from "./picture.js";
-import { said, startingHistory } from "./steps.js";
+import { packsOf, said, startingHistory } from "./steps.js";
 import { seedIds } from "./world.js";
 
 const STATES = "distinct states recovered from";
@@ -16,7 +16,7 @@ const FSCKS = "distinct repositories given to git fsck";
 const RECOVERED = /cut short/;
 /** Kernel locks end with their process, so these files say nothing after a crash. */
 const LOCKS = /^reverie\/(locks|claims)\//;
-const LITTER = /\.lock$|^reverie\/writing-refs$|^reverie\/tmp\/.*[^/]$|\/tmp_[^/]*$/;
+const LITTER = /\.lock$|^reverie\/writing-refs$|^reverie\/tmp\/.*[^/]$/;
 
 /** A state is `{ disk, files, acknowledged }`: the real files, and how many acknowledgements came. */
 export class Trial {
@@ -59,7 +59,7 @@ export class Trial {
       if (operation.isRepair) await operation.run({ world, disk: copy });
       this.#pictures.push(await world.with(copy, (reverie) => pictureOf(reverie, world)));
     }
-    this.#checkEffect();
+    this.#checkEffect(run.disk);
     return { calls: operation.includesClose ? calls : calls.slice(0, ownCalls), steps };
   }
 
@@ -116,6 +116,7 @@ export class Trial {
       await reverie.store.gc();
     });
     const litter = [...disk.filesBelow(world.gitDir).keys()].filter((path) => LITTER.test(path));
+    litter.push(...packsOf(disk, world).halves);
     assert.deepEqual(litter, [], "files are left after a write and a gc");
     const warnings = world.warnings.filter((message) => !RECOVERED.test(message));
     assert.deepEqual(warnings, [], "the next process is warned");
@@ -146,8 +147,11 @@ export class Trial {
   }
 
   /** An operation that did nothing would pass every other check. */
-  #checkEffect() {
-    const { shows, hides } = this.operation;
+  #checkEffect(disk) {
+    const { world } = this;
+    const { shows, hides, checkEffect } = this.operation;
+    assert.notEqual(disk.digest(world.gitDir, LOCKS), this.start.disk.digest(world.gitDir, LOCKS));
+    checkEffect?.({ disk, world });
     const [before, after] = [0, -1].map((at) => JSON.stringify(this.#pictures.at(at)));
     if (shows) assert(!before.includes(shows) && after.includes(shows), `${shows} in ${after}`);
     else if (hides)
