@@ -3,11 +3,10 @@ import { ulid } from "../base/ids.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { Draft } from "../store/draft.ts";
 import { storeClosed, type Store } from "../store/store.ts";
-import { clearKilledWrite, recoverRestore } from "../workspace/intent.ts";
+import { recoverRestore } from "../workspace/intent.ts";
 import { tick } from "./counter.ts";
 import type { Place } from "./events.ts";
 import { commitEntries, type Tip } from "./log/branch.ts";
-import type { PendingTurn } from "./log/pending.ts";
 import { readActiveTranscript, readTranscript } from "./lookup.ts";
 import { makeHandle, SESSION_REFS } from "./names.ts";
 import type { Ownership } from "./ownership.ts";
@@ -62,7 +61,7 @@ export class Drivers {
       await recoverRestore(this.#store);
       const { tip, pending } = readActiveTranscript(this.#store, id);
       const recorder = new Recorder(this.#store, tip, isPersonOrScript(by));
-      if (pending) await this.#recover(recorder, pending);
+      if (pending) await recorder.recover(pending);
       return { recorder, place: await restorePlace(this.#projects, recorder.state.place, here) };
     });
   }
@@ -72,7 +71,7 @@ export class Drivers {
     try {
       await this.#ownership.whileIdle(id, async () => {
         const { tip, pending } = readTranscript(this.#store, id);
-        if (pending) await this.#recover(new Recorder(this.#store, tip, false), pending);
+        if (pending) await new Recorder(this.#store, tip, false).recover(pending);
       });
     } catch (error) {
       // Reading goes ahead all the same.
@@ -93,11 +92,6 @@ export class Drivers {
     for (const outcome of await Promise.allSettled(closing)) {
       if (outcome.status === "rejected") throw outcome.reason;
     }
-  }
-
-  async #recover(recorder: Recorder, pending: PendingTurn): Promise<void> {
-    await clearKilledWrite(this.#store, recorder.state.id);
-    await recorder.recover(pending);
   }
 
   #drive(id: string, start: Start): Promise<Session> {

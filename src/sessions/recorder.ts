@@ -3,6 +3,7 @@ import { LARGEST, shownLimit } from "../base/limits.ts";
 import { Draft } from "../store/draft.ts";
 import type { Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
+import { clearKilledWrite } from "../workspace/intent.ts";
 import { tick } from "./counter.ts";
 import { settlementAfter, type EventBody, type Jump } from "./events.ts";
 import { takeDue, type Intake } from "./inbox.ts";
@@ -127,6 +128,7 @@ export class Recorder {
 
   /** Settles the turn that an earlier driver left in progress when it died, or an import left open. */
   async recover({ link, facts, events }: PendingTurn): Promise<void> {
+    await clearKilledWrite(this.#store, this.state.id);
     // The pending commits hold these events' blobs already, so nothing written here is kept.
     const entries = events.map((event) => toEntry(new Draft(this.#store), event));
     this.#turn = {
