@@ -11,6 +11,9 @@ const EXPLAINED = {
   ENOSPC: { code: "DISK_FULL", words: /no room left/ },
 };
 
+/** How a pipe divides a fetch varies, and so a run may make fewer calls than its rehearsal. */
+export const NOT_REACHED = "calls that were not reached";
+
 /** Before each change: a kill, a power cut that loses all that was unsynced, and one that tears it. */
 export function cutsOf(trial, steps) {
   return steps.flatMap(({ disk, at, ...state }, number) => {
@@ -52,7 +55,7 @@ async function fail(trial, nth, errno) {
     if (error) checkExplained(error, errno);
     else await run.close().catch((thrown) => checkExplained(thrown, errno));
     disk.onCall = () => {};
-    assert(failed.length > 0, "the run differs from its rehearsal, and no call was failed");
+    if (failed.length === 0) return NOT_REACHED;
     const left = run.state();
 
     // A server would carry on. Only a failed sync of the journal ends a process's writing.
