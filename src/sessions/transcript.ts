@@ -91,7 +91,8 @@ export class Transcript {
   }
 
   /** The events after seq `after`, rewound ones too, oldest first, read as they are asked for. */
-  *events({ after = 0, readAhead = true }: EventOptions = {}): Generator<SessionEvent> {
+  *events(options: EventOptions = {}): Generator<SessionEvent> {
+    const { after = 0, readAhead = true } = options;
     const nodes = new Map<number, Oid>();
     for (const { seq, oid, isTurn } of nodesOf(this.#reader, this.tip.commit)) {
       if (seq <= after) break;

@@ -7,7 +7,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync } from "node:fs";
-import { rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -87,7 +87,8 @@ function compileAndRun(user, name, resolution) {
   cpSync(`test/package/consumer/${name}.ts`, join(user.folder, `${name}.ts`));
   const compilerOptions = {
     strict: true,
-    exactOptionalPropertyTypes: true,
+    // The frameworks' own types fail under this.
+    exactOptionalPropertyTypes: name !== "adapters",
     skipLibCheck: false,
     skipDefaultLibCheck: true,
     target: "es2023",
@@ -149,7 +150,12 @@ const PARTS = {
     await user.doEverything();
     compileAndRun(user, "library", "nodenext");
   },
-  "git-global": () => useAsCommand(installGlobally("git-global", gitUrl())),
+  async "git-global"() {
+    assert.throws(() => installGlobally("refused", gitUrl()), /Run `npm pack GIT_URL`/);
+    const packs = folder("packs");
+    npm(packs, "pack", gitUrl());
+    await useAsCommand(installGlobally("git-global", join(packs, readdirSync(packs)[0])));
+  },
 };
 
 try {
