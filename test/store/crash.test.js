@@ -132,7 +132,7 @@ test("the copy of a torn record is durable before the record is erased", async (
   await ledger.write({ [LATER]: "whole" });
   const steps = await stepsOf(ledger, () => ledger.write({ [LATER]: "torn ".repeat(1000) }));
 
-  const next = new Ledger(steps.findLast(({ call }) => call.startsWith("write ")).disk);
+  const next = new Ledger(steps.findLast(({ call }) => call === `write ${JOURNAL}`).disk);
   await next.write({ [LATER]: "!" });
   const survivor = next.disk.afterPowerCut(0);
   const copies = survivor.list(`${GIT_DIR}/reverie`).filter(({ name }) => name.includes("torn"));
