@@ -35,10 +35,10 @@ const ODD_VALUES = [
 /** `JSON.stringify` could not write the deepest values, so {@link spell} does. */
 const NESTED = /"<nested (\d+)>"/g;
 
-/** Changes a few values anywhere in `given`, often to what belongs somewhere else in it. */
+/** Changes some values anywhere in `given`, often to what belongs somewhere else in it. */
 export function mutateJson(given, random) {
   const root = structuredClone(given);
-  for (let left = 1 + random.below(6); left > 0; left--) {
+  for (let left = 1 + random.below(random.pick([3, 10, 40])); left > 0; left--) {
     const places = placesIn(root);
     if (places.length === 0) break;
     const [holder, key] =
