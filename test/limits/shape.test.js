@@ -47,7 +47,8 @@ test.each([
   const turn = await session.submit("go");
   const refusal = failure("INVALID_INPUT", words);
   await expect(turn.append(said([call("1", value)]))).rejects.toEqual(refusal);
-  const writes = [["notes", value]];
+  // The saver stores, and so measures, each item of a list by itself.
+  const writes = [["notes", [value]]];
   const config = { configurable: { thread_id: "a", checkpoint_id: "b" } };
   await expect(new ReverieSaver(reverie).putWrites(config, writes, "c")).rejects.toEqual(refusal);
   await turn.complete(said("done"));
