@@ -3,6 +3,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.ts";
+import { paced } from "../base/pace.ts";
 import { pageSize } from "../base/page.ts";
 import { compareText } from "../base/text.ts";
 import type { Holdings } from "../purge/holdings.ts";
@@ -11,7 +12,7 @@ import { treeOf } from "../store/branch.ts";
 import { readCommit } from "../store/objects/commit.ts";
 import type { Oid } from "../store/objects/object.ts";
 import { findPath } from "../store/objects/tree.ts";
-import { paced, walkObjects } from "../store/objects/walk.ts";
+import { walkObjects } from "../store/objects/walk.ts";
 import { CHECKPOINT_REFS } from "../workspace/checkpoints.ts";
 import { WORKSPACE_REFS } from "../workspace/scan/scanner.ts";
 

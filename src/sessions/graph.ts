@@ -1,8 +1,8 @@
 /** A session's family: all that forks and rewinds have made of one conversation. */
 
+import { paced } from "../base/pace.ts";
 import type { Store } from "../store/store.ts";
 import { warnOfDamage } from "../store/pass-over.ts";
-import { paced } from "../store/objects/walk.ts";
 import { isOnLine } from "./line.ts";
 import { readNode, readTip } from "./log/branch.ts";
 import { readTranscript } from "./lookup.ts";

@@ -1,8 +1,8 @@
 /** One look at a store. It changes nothing on disk. */
 
 import { join, relative, resolve } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
 import { ReverieError } from "../../base/errors.ts";
+import { breathe } from "../../base/pace.ts";
 import { PURGING_REF } from "../../purge/unfinished.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
 import type { Disk } from "../../store/disk/disk.ts";
@@ -125,8 +125,7 @@ async function examineRemains(
 
   const readable = packs.some(({ fault }) => fault) ? new Wholeness(remains.asOpened()) : wholeness;
   for (const [row, [name, oid]] of [...refs].entries()) {
-    if (row % REFS_PER_BREATH === 0) await breathe();
-    signal?.throwIfAborted();
+    if (row % REFS_PER_BREATH === 0) await breathe(signal);
     const fault = !wholeness.of(oid)
       ? "objects that it needs are missing"
       : ((isBrief ? undefined : nonsenseIn(remains, name, oid)) ??

@@ -1,5 +1,6 @@
 import { basename } from "node:path/posix";
 import { ReverieError } from "../../base/errors.ts";
+import { paced } from "../../base/pace.ts";
 import { periodOf } from "../../base/period.ts";
 import { plural } from "../../base/text.ts";
 import type { Holdings } from "../../purge/holdings.ts";
@@ -7,7 +8,7 @@ import { sweepAndFinish } from "../../purge/unfinished.ts";
 import { drivenSessions } from "../../sessions/ownership.ts";
 import { Draft } from "../../store/draft.ts";
 import type { Oid } from "../../store/objects/object.ts";
-import { paced, walkObjects } from "../../store/objects/walk.ts";
+import { walkObjects } from "../../store/objects/walk.ts";
 import type { Store } from "../../store/store.ts";
 import type { SweepProgress } from "../../store/sweep/sweep.ts";
 import { applyTrims, isInUse, trimsOf, type Trim } from "./trims.ts";

@@ -1,11 +1,10 @@
-import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
+import { paced } from "../../base/pace.ts";
 import { readCommit } from "./commit.ts";
 import type { ObjectReader, Oid } from "./object.ts";
 import { linksOf } from "./reachable.ts";
 import { parseTree } from "./tree.ts";
 
 const [FOLDER, SUBMODULE] = ["40000", "160000"];
-const BREATH_MS = 20;
 
 /**
  * Yields each object that `tips` lead to and `seen` lacks, and adds it to `seen`. A blob that a
@@ -68,22 +67,5 @@ function* ancestry(reader: ObjectReader, tips: readonly Oid[], seen: Set<Oid>) {
     const { parents } = readCommit(reader, oid);
     stack.push(...parents);
     yield parents;
-  }
-}
-
-/** Goes through `items`, letting timers, signals and other callers in every few milliseconds. */
-export async function paced<Item>(
-  items: Iterable<Item>,
-  signal: AbortSignal | undefined,
-  use?: (item: Item) => unknown,
-): Promise<void> {
-  signal?.throwIfAborted();
-  let due = performance.now() + BREATH_MS;
-  for (const item of items) {
-    use?.(item);
-    if (performance.now() < due) continue;
-    await nextTurnOfLoop();
-    signal?.throwIfAborted();
-    due = performance.now() + BREATH_MS;
   }
 }

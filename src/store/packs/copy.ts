@@ -1,4 +1,4 @@
-import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
+import { breathe } from "../../base/pace.ts";
 import type { ObjectReader, Oid } from "../objects/object.ts";
 import { compress, type PackCandidate } from "./compress.ts";
 import { isMalformed, lists } from "./object-files.ts";
@@ -76,9 +76,4 @@ function* untilMalformed(pack: PackReader, wanted: Set<Oid>): Generator<PackedOb
   } catch (error) {
     if (!isMalformed(error)) throw error;
   }
-}
-
-async function breathe(signal: AbortSignal | undefined): Promise<void> {
-  await nextTurnOfLoop();
-  signal?.throwIfAborted();
 }

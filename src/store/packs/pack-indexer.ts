@@ -1,7 +1,7 @@
 /** What `git index-pack` does: works out the id of every object in a pack, in bounded memory. */
 
-import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import { crc32 } from "node:zlib";
+import { breathe } from "../../base/pace.ts";
 import type { DiskFile } from "../disk/disk.ts";
 import { applyDelta, resultSize } from "../objects/delta.ts";
 import { hashObject, type GitObject, type Oid } from "../objects/object.ts";
@@ -169,7 +169,6 @@ export class PackIndexer {
   async #pause(): Promise<void> {
     this.#work = 0;
     this.#options.onProgress?.(this.#byOid.size, this.scanner.count);
-    await nextTurnOfLoop();
-    this.#options.signal?.throwIfAborted();
+    await breathe(this.#options.signal);
   }
 }

@@ -1,8 +1,8 @@
 /** Every object that a repository's files still yield, each checked against its id. */
 
 import { basename, join } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
 import { hasCode } from "../../base/errors.ts";
+import { breathe } from "../../base/pace.ts";
 import type { Disk } from "../disk/disk.ts";
 import { listFolder, readFile } from "../disk/files.ts";
 import { decodeLoose } from "../objects/loose.ts";
@@ -86,8 +86,7 @@ export class Stock {
       try {
         const types = this.#options.isBrief ? orFault(() => pack.typesOf(entries)).value : [];
         for (const [row, { oid, offset }] of entries.entries()) {
-          if (row % OBJECTS_PER_BREATH === 0) await breathe();
-          this.#options.signal?.throwIfAborted();
+          if (row % OBJECTS_PER_BREATH === 0) await breathe(this.#options.signal);
           const type = types?.[row] ?? verifiedType(pack, oid, offset);
           if (type) objects.set(oid, type);
           else fault ??= `object ${oid} does not match its id`;

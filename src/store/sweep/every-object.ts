@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
-import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import { messageOf } from "../../base/errors.ts";
+import { Pace } from "../../base/pace.ts";
 import type { Disk } from "../disk/disk.ts";
 import { listFolder, readFile } from "../disk/files.ts";
 import type { Layout } from "../layout.ts";
@@ -14,8 +14,6 @@ import { looseFolders } from "./litter.ts";
 export type StoredObject = { path: string } & (
   { oid: Oid; object: GitObject } | { oid: Oid | undefined; problem: string }
 );
-
-const BREATH_MS = 20;
 
 export function looseObjects(disk: Disk, objects: string): Map<Oid, string> {
   const found = new Map<Oid, string>();
@@ -38,13 +36,9 @@ export async function* everyObject(
   journalled: ReadonlyMap<Oid, GitObject> | undefined,
   signal?: AbortSignal,
 ): AsyncGenerator<StoredObject> {
-  let due = 0;
+  const pace = new Pace(signal);
   for (const stored of copies(disk, layout, journalled)) {
-    if (performance.now() >= due) {
-      await nextTurnOfLoop();
-      signal?.throwIfAborted();
-      due = performance.now() + BREATH_MS;
-    }
+    if (pace.isDue) await pace.breathe();
     yield stored;
   }
 }

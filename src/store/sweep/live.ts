@@ -1,6 +1,7 @@
 import { hasCode } from "../../base/errors.ts";
+import { paced } from "../../base/pace.ts";
 import type { ObjectReader, Oid } from "../objects/object.ts";
-import { paced, walkObjects } from "../objects/walk.ts";
+import { walkObjects } from "../objects/walk.ts";
 import type { View } from "../view.ts";
 
 /** The objects that a sweep must keep. It only grows, as it follows what others write meanwhile. */

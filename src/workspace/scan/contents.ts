@@ -3,13 +3,13 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { hasCode } from "../../base/errors.ts";
 import { LARGEST } from "../../base/limits.ts";
+import type { Pace } from "../../base/pace.ts";
 import { hashObject } from "../../store/objects/object.ts";
 import { encodeTree, type TreeEntry } from "../../store/objects/tree.ts";
 import { fileEntry, FOLDER, treeEntry } from "../entries.ts";
 import { look } from "../files.ts";
 import { onDisk, type RawPath } from "../paths.ts";
 import type { Intake } from "./intake.ts";
-import type { Pace } from "./pace.ts";
 import { isSameStatus, stampOf, typeOf, TYPES, type Seen } from "./seen.ts";
 import type { Skipped } from "./snapshot.ts";
 import { UNREADABLE, VANISHED, type Walk } from "./walk.ts";

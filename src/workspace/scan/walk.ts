@@ -3,11 +3,11 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { hasCode } from "../../base/errors.ts";
 import { LARGEST } from "../../base/limits.ts";
+import type { Pace } from "../../base/pace.ts";
 import type { Oid } from "../../store/objects/object.ts";
 import { IgnoreRules } from "../ignore-rules.ts";
 import { isInGitFolder, onDisk, type RawPath } from "../paths.ts";
 import { Refusal, requireWithin, type Limits } from "./limits.ts";
-import type { Pace } from "./pace.ts";
 import type { Trip } from "./scout.ts";
 import { isSameStatus, newlySeen, stampOf, typeOf, TYPES } from "./seen.ts";
 import type { Moment, Seen, Status } from "./seen.ts";
