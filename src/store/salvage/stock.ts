@@ -6,7 +6,8 @@ import { breathe } from "../../base/pace.ts";
 import type { Disk } from "../disk/disk.ts";
 import { listFolder, readFile } from "../disk/files.ts";
 import { decodeLoose } from "../objects/loose.ts";
-import { hashObject, isOid, type GitObject, type ObjectType, type Oid } from "../objects/object.ts";
+import { hashObject, type ObjectType, type Oid } from "../objects/object.ts";
+import { looseObjects } from "../packs/loose-files.ts";
 import { PackReader } from "../packs/pack-reader.ts";
 import { indexEntries, matchesChecksum, orFault, SalvagedPack } from "./pack.ts";
 import { LARGEST_SECOND_READ, secondOpinion } from "./second-reader.ts";
@@ -113,16 +114,12 @@ export class Stock {
   #readLoose(): void {
     this.loose.clear();
     this.badLoose = [];
-    for (const { name: start, isFolder } of listFolder(this.#disk, this.#folder)) {
-      if (!isFolder || start.length !== 2) continue;
-      for (const { name } of listFolder(this.#disk, join(this.#folder, start))) {
-        const [oid, path] = [start + name, join(this.#folder, start, name)];
-        const file = isOid(oid) && readFile(this.#disk, path);
-        if (!file) continue;
-        const object: GitObject | undefined = orFault(() => decodeLoose(file)).value;
-        if (object && hashObject(object) === oid) this.loose.set(oid, object.type);
-        else this.badLoose.push(path);
-      }
+    for (const [oid, path] of looseObjects(this.#disk, this.#folder)) {
+      const file = readFile(this.#disk, path);
+      if (!file) continue;
+      const object = orFault(() => decodeLoose(file)).value;
+      if (object && hashObject(object) === oid) this.loose.set(oid, object.type);
+      else this.badLoose.push(path);
     }
   }
 }

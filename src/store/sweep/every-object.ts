@@ -1,30 +1,18 @@
-import { basename, join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { Pace } from "../../base/pace.ts";
 import type { Disk } from "../disk/disk.ts";
-import { listFolder, readFile } from "../disk/files.ts";
+import { readFile } from "../disk/files.ts";
 import type { Layout } from "../layout.ts";
 import { decodeLoose } from "../objects/loose.ts";
-import { hashObject, isOid, type GitObject, type Oid } from "../objects/object.ts";
+import { hashObject, type GitObject, type Oid } from "../objects/object.ts";
+import { looseObjects } from "../packs/loose-files.ts";
 import { isMalformed, ObjectFiles } from "../packs/object-files.ts";
 import type { IndexEntry } from "../packs/pack-index.ts";
-import { looseFolders } from "./litter.ts";
 
 /** One copy of an object, from the file `path`. A problem with no `oid` hides a whole pack. */
 export type StoredObject = { path: string } & (
   { oid: Oid; object: GitObject } | { oid: Oid | undefined; problem: string }
 );
-
-export function looseObjects(disk: Disk, objects: string): Map<Oid, string> {
-  const found = new Map<Oid, string>();
-  for (const folder of looseFolders(disk, objects)) {
-    for (const { name } of listFolder(disk, folder)) {
-      const oid = basename(folder) + name;
-      if (isOid(oid)) found.set(oid, join(folder, name));
-    }
-  }
-  return found;
-}
 
 /**
  * Every copy of every object, reachable or not, checked against its id. Objects only ever move from

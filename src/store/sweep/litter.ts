@@ -6,6 +6,7 @@ import type { Disk } from "../disk/disk.ts";
 import { listFolder, removeFile } from "../disk/files.ts";
 import { withLock } from "../disk/lock.ts";
 import type { Layout } from "../layout.ts";
+import { looseFolders } from "../packs/loose-files.ts";
 import type { PackReader } from "../packs/pack-reader.ts";
 
 const PACK_FILE = /^(pack-[0-9a-f]+)\.\w+$/;
@@ -107,10 +108,4 @@ export class Litter implements Tally {
     // What a purge removed must not come back with the power.
     if (found.length > 0) disk.syncFolder(folder);
   }
-}
-
-export function looseFolders(disk: Disk, objects: string): string[] {
-  return listFolder(disk, objects).flatMap(({ name, isFolder }) =>
-    isFolder && /^[0-9a-f]{2}$/.test(name) ? [join(objects, name)] : [],
-  );
 }

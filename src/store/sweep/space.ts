@@ -1,8 +1,8 @@
 import type { Disk } from "../disk/disk.ts";
 import type { Layout } from "../layout.ts";
 import type { Oid } from "../objects/object.ts";
+import { looseObjects } from "../packs/loose-files.ts";
 import { ObjectFiles } from "../packs/object-files.ts";
-import { looseObjects } from "./every-object.ts";
 import { measure } from "./litter.ts";
 import { hasSoundIndex, sizesIn } from "./plan.ts";
 
