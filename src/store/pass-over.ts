@@ -1,6 +1,16 @@
 import { hasCode, type ReverieError } from "../base/errors.ts";
 import type { OnWarning } from "../base/warning.ts";
 
+/** The value of `read`, unless it meets damage. */
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, "DAMAGED")) return undefined;
+    throw error;
+  }
+}
+
 /** For work on many things: the value of `read`, or if `what` is damaged a warning that names it. */
 export function passOverDamage<T>(warn: OnWarning, what: string, read: () => T): T | undefined {
   try {

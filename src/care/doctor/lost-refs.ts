@@ -1,5 +1,6 @@
 /** Works out what refs that are garbled, misnamed, set back or gone should be. */
 
+import { unlessDamaged } from "../../store/pass-over.ts";
 import { tombstonesAt } from "../../store/tombstones.ts";
 import { COUNTER_REF, readCounter, type Counter } from "../../sessions/counter.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
@@ -7,7 +8,7 @@ import type { SessionState } from "../../sessions/state.ts";
 import { META_REF } from "../../store/format.ts";
 import { parseStored, writeJson } from "../../store/objects/json.ts";
 import { isOid, type Oid } from "../../store/objects/object.ts";
-import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
+import type { Remains } from "../../store/salvage/remains.ts";
 import { nearestId, renameMisnamed } from "./ref-names.ts";
 import { branchOf, topNames } from "./stray-branch.ts";
 import { pendingChain } from "./session-relics.ts";

@@ -11,7 +11,8 @@ import { NO_SETTINGS, noProgress, withProgress, type SessionState } from "../../
 import { jsonLine } from "../../store/objects/json.ts";
 import { hashObject, type Oid } from "../../store/objects/object.ts";
 import { findPath } from "../../store/objects/tree.ts";
-import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
+import { unlessDamaged } from "../../store/pass-over.ts";
+import type { Remains } from "../../store/salvage/remains.ts";
 import { entriesOf, marker, settlement } from "./markers.ts";
 import { nonsenseIn } from "./sense.ts";
 import { eventOf, gatherRelics, pendingChain, type Step } from "./session-relics.ts";

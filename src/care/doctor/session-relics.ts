@@ -7,7 +7,8 @@ import type { Commit } from "../../store/objects/commit.ts";
 import { parseStored } from "../../store/objects/json.ts";
 import type { Oid } from "../../store/objects/object.ts";
 import { findPath, readTree } from "../../store/objects/tree.ts";
-import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
+import { unlessDamaged } from "../../store/pass-over.ts";
+import type { Remains } from "../../store/salvage/remains.ts";
 import { latestState, readableLine, stateAt, type Strays } from "./strays.ts";
 import { commitIn } from "./wholeness.ts";
 

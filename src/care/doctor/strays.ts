@@ -3,7 +3,8 @@ import type { SessionState } from "../../sessions/state.ts";
 import type { Commit } from "../../store/objects/commit.ts";
 import { parseStored } from "../../store/objects/json.ts";
 import type { ObjectType, Oid } from "../../store/objects/object.ts";
-import { unlessDamaged, type Remains } from "../../store/salvage/remains.ts";
+import { unlessDamaged } from "../../store/pass-over.ts";
+import type { Remains } from "../../store/salvage/remains.ts";
 import { commitIn, type Wholeness } from "./wholeness.ts";
 
 export function stateAt(remains: Remains, commit: Oid | undefined): SessionState | undefined {

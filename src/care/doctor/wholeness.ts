@@ -1,7 +1,8 @@
 import { readCommit, type Commit } from "../../store/objects/commit.ts";
 import type { Oid } from "../../store/objects/object.ts";
 import { linksOf } from "../../store/objects/reachable.ts";
-import { unlessDamaged, type Remains, type TypedReader } from "../../store/salvage/remains.ts";
+import { unlessDamaged } from "../../store/pass-over.ts";
+import type { Remains, TypedReader } from "../../store/salvage/remains.ts";
 
 export function commitIn(remains: Remains, oid: Oid | undefined): Commit | undefined {
   return oid ? unlessDamaged(() => readCommit(remains, oid)) : undefined;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
-import { hasCode, messageOf, ReverieError } from "../../base/errors.ts";
+import { messageOf, ReverieError } from "../../base/errors.ts";
 import type { Disk } from "../disk/disk.ts";
 import { ensureFolder, listFolder, writeSynced } from "../disk/files.ts";
 import {
@@ -11,6 +11,7 @@ import {
   type Oid,
 } from "../objects/object.ts";
 import { checkStrictly } from "../objects/strict.ts";
+import { unlessDamaged } from "../pass-over.ts";
 import { isMalformed, ObjectFiles } from "./object-files.ts";
 import { encodeIndex } from "./pack-index.ts";
 import { PackIndexer, type IndexedEntry, type IndexOptions } from "./pack-indexer.ts";
@@ -160,12 +161,7 @@ export class Quarantine implements ObjectReader {
 
   #find(oid: Oid): GitObject | undefined {
     if (this.has(oid) && this.#files.holds(oid)) return this.#files.read(oid);
-    try {
-      return this.#store.read(oid);
-    } catch (error) {
-      if (hasCode(error, "DAMAGED")) return undefined;
-      throw error;
-    }
+    return unlessDamaged(() => this.#store.read(oid));
   }
 
   #unsound(why: string, cause?: unknown): ReverieError {

@@ -1,4 +1,3 @@
-import { hasCode } from "../../base/errors.ts";
 import type { Disk } from "../disk/disk.ts";
 import { readFile } from "../disk/files.ts";
 import type { RefReader } from "../draft.ts";
@@ -15,21 +14,12 @@ import {
   type Oid,
 } from "../objects/object.ts";
 import { ObjectFiles } from "../packs/object-files.ts";
+import { unlessDamaged } from "../pass-over.ts";
 import { readRoll } from "../refs/roll.ts";
 import { salvageJournal, type SalvagedJournal } from "./journal.ts";
 import type { SalvagedPack } from "./pack.ts";
 import { salvageRefs, type SalvagedRefs } from "./refs.ts";
 import type { Stock } from "./stock.ts";
-
-/** The value of `read`, unless it meets damage. */
-export function unlessDamaged<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (hasCode(error, "DAMAGED")) return undefined;
-    throw error;
-  }
-}
 
 export type TypedReader = Pick<Remains, "read" | "typeOf">;
 
