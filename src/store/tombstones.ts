@@ -8,7 +8,7 @@ import { parseStored } from "./objects/json.ts";
 import { damaged, readAs, type ObjectReader, type Oid } from "./objects/object.ts";
 import { findPath, walkFiles } from "./objects/tree.ts";
 
-export const PURGE_KINDS = ["text", "session", "note", "project"] as const;
+const PURGE_KINDS = ["text", "session", "note", "project"] as const;
 export type PurgeKind = (typeof PURGE_KINDS)[number];
 
 /** Where some bytes held the text. */

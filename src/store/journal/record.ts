@@ -115,7 +115,7 @@ export function encodeRecord(changes: Changes, tail: Tail, held?: HeldParts): Bu
  * Adds a record's objects and refs to `changes`, which holds those of the records before it. A
  * malformed one throws a `RangeError`, and moves no ref.
  */
-export function replayRecord(record: Buffer, changes: Changes): void {
+function replayRecord(record: Buffer, changes: Changes): void {
   let position = FRAME_BYTES;
   const parts: Buffer[] = [];
   const refs: [string, Oid | null][] = [];

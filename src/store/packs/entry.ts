@@ -20,6 +20,8 @@ const ID_DELTA = 7;
 const MORE = 0x80;
 
 export const LONGEST_HEADER = 10 + OID_BYTES;
+/** Where a pack's own header ends. */
+export const FIRST_ENTRY = 12;
 
 export function encodeHeader(header: EntryHeader): Buffer {
   switch (header.kind) {

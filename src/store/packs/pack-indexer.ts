@@ -5,8 +5,9 @@ import { breathe } from "../../base/pace.ts";
 import type { DiskFile } from "../disk/disk.ts";
 import { applyDelta, resultSize } from "../objects/delta.ts";
 import { hashObject, type GitObject, type Oid } from "../objects/object.ts";
+import { FIRST_ENTRY } from "./entry.ts";
 import type { IndexEntry } from "./pack-index.ts";
-import { checkObjectSize, FIRST_ENTRY, PackScanner } from "./pack-scanner.ts";
+import { checkObjectSize, PackScanner } from "./pack-scanner.ts";
 
 export interface IndexOptions {
   /** Finds the base of a thin pack's delta. Without it, a thin pack is malformed. */

@@ -16,7 +16,7 @@ export type PackedObject = { oid: Oid; size: number; deflated: Buffer } & (
 const FIRST_READ = 512;
 const GUESS_FROM_BYTES = 32 << 10;
 /** Git itself never builds a longer chain, so a longer one is a cycle. */
-const LONGEST_CHAIN = 4095;
+export const LONGEST_CHAIN = 4095;
 const WINDOW_BYTES = 256 << 10;
 const NEARBY_BYTES = 16 << 10;
 const BASE_CACHE_BYTES = 1 << 20;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { LARGEST, shownLimit } from "../../base/limits.ts";
 import type { DiskFile } from "../disk/disk.ts";
 import { OID_BYTES } from "../objects/object.ts";
-import { decodeHeader, LONGEST_HEADER, type EntryHeader } from "./entry.ts";
+import { decodeHeader, FIRST_ENTRY, LONGEST_HEADER, type EntryHeader } from "./entry.ts";
 import { Inflater } from "./inflater.ts";
 
 export interface ScannedEntry {
@@ -14,7 +14,6 @@ export interface ScannedEntry {
   headerBytes: number;
 }
 
-export const FIRST_ENTRY = 12;
 const WINDOW_BYTES = 4 << 20;
 
 /** For a size that untrusted bytes state, before any memory is set aside for it. */

@@ -3,7 +3,7 @@ import type { Disk } from "../disk/disk.ts";
 import type { ObjectReader, Oid } from "../objects/object.ts";
 import { objectsBetween } from "../objects/walk.ts";
 import { copyObjects } from "./copy.ts";
-import { encodeHeader } from "./entry.ts";
+import { encodeHeader, FIRST_ENTRY } from "./entry.ts";
 import { ObjectFiles } from "./object-files.ts";
 import { headerOf, packHeader } from "./pack-writer.ts";
 
@@ -31,7 +31,7 @@ export async function* packStream(
   const written = new Map<Oid, { offset: number }>();
   const checksum = createHash("sha1");
   const parts = [packHeader(total)];
-  let [offset, sent] = [packHeader(total).length, 0];
+  let [offset, sent] = [FIRST_ENTRY, 0];
   const chunk = () => {
     const bytes = Buffer.concat(parts.splice(0));
     checksum.update(bytes);

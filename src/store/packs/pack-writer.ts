@@ -3,15 +3,13 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Disk } from "../disk/disk.ts";
 import { removeFile, writeSynced } from "../disk/files.ts";
-import type { Oid } from "../objects/object.ts";
-import { encodeHeader, type EntryHeader } from "./entry.ts";
+import { OID_BYTES, type Oid } from "../objects/object.ts";
+import { encodeHeader, FIRST_ENTRY, type EntryHeader } from "./entry.ts";
 import { encodeIndex, type IndexEntry } from "./pack-index.ts";
 import type { PackedObject } from "./pack-reader.ts";
 
 /** The jobs that write packs. Each runs under its own lock, so each has one temporary name. */
 export type PackJob = "fold" | "bulk" | "repack" | "sweep";
-
-const HEADER_BYTES = 12;
 
 /**
  * Adds a pack of `objects` to `folder`, and returns its path without an ending. The base of each
@@ -25,8 +23,8 @@ export function writePack(
   objects: readonly PackedObject[],
 ): string {
   const { body, entries } = encodePack(objects);
-  const checksum = createHash("sha1").update(body.subarray(0, -20)).digest();
-  checksum.copy(body, body.length - 20);
+  const checksum = createHash("sha1").update(body.subarray(0, -OID_BYTES)).digest();
+  checksum.copy(body, body.length - OID_BYTES);
 
   const files = { pack: body, idx: encodeIndex(entries, checksum) };
   const temporary = (ending: string) => join(folder, `tmp_${job}_${ending}`);
@@ -51,7 +49,7 @@ export function writePack(
 function encodePack(objects: readonly PackedObject[]): { body: Buffer; entries: IndexEntry[] } {
   const parts = [packHeader(objects.length)];
   const entries = new Map<Oid, IndexEntry>();
-  let offset = HEADER_BYTES;
+  let offset = FIRST_ENTRY;
   for (const object of objects) {
     const header = encodeHeader(headerOf(object, offset, entries));
     entries.set(object.oid, {
@@ -62,11 +60,11 @@ function encodePack(objects: readonly PackedObject[]): { body: Buffer; entries: 
     parts.push(header, object.deflated);
     offset += header.length + object.deflated.length;
   }
-  return { body: Buffer.concat(parts, offset + 20), entries: [...entries.values()] };
+  return { body: Buffer.concat(parts, offset + OID_BYTES), entries: [...entries.values()] };
 }
 
 export function packHeader(objects: number): Buffer {
-  const header = Buffer.alloc(HEADER_BYTES, "PACK");
+  const header = Buffer.alloc(FIRST_ENTRY, "PACK");
   header.writeUInt32BE(2, 4);
   header.writeUInt32BE(objects, 8);
   return header;

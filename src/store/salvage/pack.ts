@@ -7,16 +7,16 @@ import type { Disk } from "../disk/disk.ts";
 import { withFile } from "../disk/files.ts";
 import { applyDelta } from "../objects/delta.ts";
 import { hashObject, OID_BYTES, type GitObject, type Oid } from "../objects/object.ts";
-import { decodeHeader } from "../packs/entry.ts";
+import { decodeHeader, FIRST_ENTRY } from "../packs/entry.ts";
 import { inflatePlainly } from "../packs/inflater.ts";
 import { isMalformed } from "../packs/object-files.ts";
 import { PackIndex, type IndexEntry } from "../packs/pack-index.ts";
-import { checkObjectSize, FIRST_ENTRY } from "../packs/pack-scanner.ts";
+import { LONGEST_CHAIN } from "../packs/pack-reader.ts";
+import { checkObjectSize } from "../packs/pack-scanner.ts";
 import { corrections } from "./crc.ts";
 
 const READ_BYTES = 4 << 20;
 const CACHE_BYTES = 32 << 20;
-const LONGEST_CHAIN = 4095;
 
 /** The value of `read`, or what was wrong with the bytes that it read. */
 export function orFault<T>(
