@@ -4,10 +4,10 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { explainSystemError, hasCode, ReverieError, unlessMissing } from "../base/errors.ts";
 import { LARGEST, shownLimit } from "../base/limits.ts";
-import { writeOutputFile } from "../base/output-file.ts";
 import { parseToml, readConfigText } from "./file.ts";
 import { parseValues, type Name } from "./keys.ts";
 import { forProvider } from "./layers.ts";
+import { replaceConfigText } from "./replacing.ts";
 import { withValueAt, type Table } from "./tables.ts";
 import { rewriteToml } from "./toml-edit.ts";
 
@@ -25,12 +25,15 @@ export function editConfigFile(path: string, name: Name, value: unknown): Promis
     // Only this key is checked, and not on removing an entry, so that a faulty file can be mended.
     if (key in wanted && (value !== undefined || name.length > 2))
       parseValues({ [key]: wanted[key] }, "the command");
-    await writeOutputFile(file, [rewritten(text, path, wanted, retired)]);
+    await replaceConfigText(file, text, rewritten(text, path, wanted, retired));
     return retired;
   });
 }
 
-/** Runs `work` on the real file behind `path`, while no other process edits it. */
+/**
+ * Runs `work` on the real file behind `path`, in turn with other processes. The lock is a lease that
+ * a paused process loses, so `work` must write with {@link replaceConfigText}.
+ */
 export async function withConfigLock<T>(
   path: string,
   work: (file: string) => Promise<T>,
@@ -43,11 +46,15 @@ export async function withConfigLock<T>(
     const release = await lock(file, {
       realpath: false,
       retries: { retries: 40, minTimeout: 20, maxTimeout: 400 },
+      // By default it throws from a timer, which ends the process.
+      onCompromised: () => undefined,
     });
     try {
       return await work(file);
     } finally {
-      await release();
+      await release().catch((error: unknown) => {
+        if (!hasCode(error, "ERELEASED")) throw error;
+      });
     }
   } catch (error) {
     if (!hasCode(error, "ELOCKED")) throw explainSystemError(error, path);

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { constants, copyFileSync, existsSync, renameSync, rmSync } from "node:fs";
 import { ReverieError } from "../../base/errors.ts";
-import { writeOutputFile } from "../../base/output-file.ts";
 import { commitArrival, type Arrival } from "../../memory/portable.ts";
 import type { Site } from "../../memory/site.ts";
 import { withConfigLock } from "../editing.ts";
 import { readConfigText } from "../file.ts";
 import { dropChoice, writeLocal } from "../local.ts";
+import { replaceConfigText } from "../replacing.ts";
 import { readBundle } from "./format.ts";
 import { planSettings, planStore } from "./plan.ts";
 
@@ -64,7 +64,7 @@ export async function importBundle(
     const backup = isEdited && existsSync(file) ? backUp(file, store.now()) : null;
     let isWritten = false;
     try {
-      if (isEdited) await writeOutputFile(file, [settings.edited]);
+      if (isEdited) await replaceConfigText(file, text, settings.edited);
       isWritten = isEdited;
       return await store.transact((draft) => {
         const now = planStore(draft, project, bundle);
@@ -77,6 +77,8 @@ export async function importBundle(
         return { ...reportOf(settings, now), backup };
       });
     } catch (error) {
+      // A later edit by another process stays, and so does the copy.
+      if (isWritten && readConfigText(file) !== settings.edited) throw error;
       // Neither a rename nor a removal needs room on a full disk.
       if (isWritten && backup) renameSync(backup, file);
       else if (isWritten) rmSync(file);
