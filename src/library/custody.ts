@@ -1,4 +1,3 @@
-import { ReverieError } from "../base/errors.ts";
 import type { BackupOptions, BackupReport } from "../care/backup/backup.ts";
 import type { RestoreOptions, RestoreReport } from "../care/backup/restore.ts";
 import type { GcOptions, GcReport } from "../care/gc/gc.ts";
@@ -8,29 +7,25 @@ import type { Holdings } from "../purge/holdings.ts";
 import type { PurgeOptions, PurgeReport, PurgeTarget } from "../purge/purge.ts";
 import type { SyncOptions, SyncReport } from "../sync/options.ts";
 import type { Remote } from "../sync/remotes.ts";
+import type { Jobs } from "./jobs.ts";
 
-/** Runs work that closing the store stops and waits for. */
-type AsJob = <T>(
-  signal: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
-) => Promise<T>;
-
-/** What is done to a store as a whole. */
+/** What is done to a store as a whole. Whatever a signal or closing stops throws `INTERRUPTED`. */
 export class Custody {
   readonly #holdings: Holdings;
-  readonly #asJob: AsJob;
+  readonly #jobs: Jobs;
 
   /** @internal */
-  constructor(holdings: Holdings, asJob: AsJob) {
+  constructor(holdings: Holdings, jobs: Jobs) {
     this.#holdings = holdings;
-    this.#asJob = asJob;
+    this.#jobs = jobs;
   }
 
   /** Erases a text, a session, a note or a project from all history, for good. */
   purge(target: PurgeTarget, options: PurgeOptions = {}): Promise<PurgeReport> {
-    return this.#asJob(options.signal, async (signal) =>
-      (await import("../purge/purge.ts")).purge(this.#holdings, target, { ...options, signal }),
-    );
+    const work = async (signal: AbortSignal) =>
+      (await import("../purge/purge.ts")).purge(this.#holdings, target, { ...options, signal });
+    const hint = "It may be partly done. Run it again to finish.";
+    return this.#jobs.runAs("purge", options.signal, work, hint);
   }
 
   /** Whether the session with this id was purged. */
@@ -43,7 +38,7 @@ export class Custody {
 
   /** Fetches, merges and pushes. There is one report for each remote. */
   sync(options: SyncOptions = {}): Promise<SyncReport[]> {
-    return this.#asJob(options.signal, async (signal) =>
+    return this.#jobs.run(options.signal, async (signal) =>
       (await import("../sync/sync.ts")).sync(this.#holdings, { ...options, signal }),
     );
   }
@@ -60,21 +55,21 @@ export class Custody {
 
   /** Where the home's space goes. */
   stats(options: StatsOptions = {}): Promise<Stats> {
-    return this.#stoppable("count", options.signal, async (signal) =>
+    return this.#jobs.runAs("count", options.signal, async (signal) =>
       (await import("../care/stats.ts")).stats(this.#holdings, { ...options, signal }),
     );
   }
 
   /** Repacks the store and drops what nothing needs. Old checkpoints go only when asked. */
   gc(options: GcOptions = {}): Promise<GcReport> {
-    return this.#stoppable("gc", options.signal, async (signal) =>
+    return this.#jobs.runAs("gc", options.signal, async (signal) =>
       (await import("../care/gc/gc.ts")).gc(this.#holdings, { ...options, signal }),
     );
   }
 
   /** Writes a consistent snapshot to `file`, as a git bundle. */
   backup(file: string, options: BackupOptions = {}): Promise<BackupReport> {
-    return this.#stoppable("backup", options.signal, async (signal) =>
+    return this.#jobs.runAs("backup", options.signal, async (signal) =>
       (await import("../care/backup/backup.ts")).backup(this.#holdings, file, {
         ...options,
         signal,
@@ -84,7 +79,7 @@ export class Custody {
 
   /** Merges a backup into the store. Newer history stays. */
   restore(file: string, options: RestoreOptions = {}): Promise<RestoreReport> {
-    return this.#stoppable("restore", options.signal, async (signal) =>
+    return this.#jobs.runAs("restore", options.signal, async (signal) =>
       (await import("../care/backup/restore.ts")).restore(this.#holdings, file, {
         ...options,
         signal,
@@ -92,24 +87,9 @@ export class Custody {
     );
   }
 
-  /** A job that throws `INTERRUPTED` when it is stopped. */
-  #stoppable<T>(
-    name: string,
-    given: AbortSignal | undefined,
-    work: (signal: AbortSignal) => Promise<T>,
-  ) {
-    return this.#asJob(given, (signal) =>
-      work(signal).catch((cause: unknown) => {
-        if (!signal.aborted) throw cause;
-        const hint = "Nothing is lost. Run it again to finish.";
-        throw new ReverieError("INTERRUPTED", `The ${name} was stopped.`, { hint, cause });
-      }),
-    );
-  }
-
   /** Checks the store, and repairs it if asked. For one that cannot be opened, import `doctor`. */
   doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
-    return this.#asJob(options.signal, async (signal) => {
+    return this.#jobs.run(options.signal, async (signal) => {
       const { runDoctor } = await import("../care/doctor/doctor.ts");
       return runDoctor(this.#holdings.home, { ...options, signal }, this.#holdings.store.disk);
     });

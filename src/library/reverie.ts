@@ -45,6 +45,7 @@ import type { Activity } from "../work/tasks/activity.ts";
 import type { Tasks } from "../work/tasks/tasks.ts";
 import { recoverRestore } from "../workspace/intent.ts";
 import { Custody } from "./custody.ts";
+import { Jobs } from "./jobs.ts";
 import { ProjectDirectory } from "./project-directory.ts";
 import { Workspaces } from "./workspaces.ts";
 
@@ -104,10 +105,8 @@ export class Reverie {
   readonly #catalog: Catalog;
   readonly #notes: NotePostings;
   readonly #workspaces: Workspaces;
+  readonly #jobs = new Jobs();
   #eventPages: EventPages | undefined;
-  readonly #closing = new AbortController();
-  /** Dreams, imports and work on the whole store, which closing stops and waits for. */
-  readonly #jobs = new Set<Promise<unknown>>();
 
   /** @internal */
   constructor(options: ReverieOptions) {
@@ -139,7 +138,7 @@ export class Reverie {
     this.memory = this.#memoryAt({ cwd: this.#cwd });
     this.projects = new ProjectDirectory(store, registry, this.#cwd);
     const holdings = { ...this.footing, catalog, home: this.#home, indexFolder: this.#indexFolder };
-    this.store = new Custody({ ...holdings, sessions: this.sessions }, this.#asJob.bind(this));
+    this.store = new Custody({ ...holdings, sessions: this.sessions }, this.#jobs);
   }
 
   /** The notes of the project that `session` works in, which need not be the current one. */
@@ -361,7 +360,7 @@ export class Reverie {
     };
     const { shielded } = await import("../agent/redaction.ts");
     const model = shielded(options.model, this.#store.redactor);
-    return this.#asJob(options.signal, (signal) =>
+    return this.#jobs.run(options.signal, (signal) =>
       dreamInTurn(subject, { ...options, model, signal }),
     );
   }
@@ -385,7 +384,7 @@ export class Reverie {
    * again adds only what is new.
    */
   import(paths: readonly string[], options: ImportOptions = {}): Promise<ImportReport> {
-    return this.#asJob(options.signal, (signal) => this.#import(paths, { ...options, signal }));
+    return this.#jobs.run(options.signal, (signal) => this.#import(paths, { ...options, signal }));
   }
 
   async #import(paths: readonly string[], options: ImportOptions): Promise<ImportReport> {
@@ -408,10 +407,10 @@ export class Reverie {
 
   /** Stops any dream or import, closes the open sessions, and leaves all that was written visible to git. */
   async close(): Promise<void> {
-    this.#closing.abort();
+    this.#jobs.stop();
     try {
       await this.sessions.closeAll();
-      await Promise.allSettled(this.#jobs);
+      await this.#jobs.ended();
     } finally {
       await this.#store.close();
     }
@@ -419,12 +418,6 @@ export class Reverie {
 
   #searcher({ site }: Memory): Searcher {
     return { site, notes: this.#notes, indexFolder: this.#indexFolder };
-  }
-
-  #asJob<T>(given: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const job = work(AbortSignal.any([this.#closing.signal, ...(given ? [given] : [])]));
-    this.#jobs.add(job);
-    return job.finally(() => this.#jobs.delete(job));
   }
 
   #memoryAt(where: { cwd: string; project?: string }): Memory {
