@@ -8,7 +8,6 @@ import type { TurnResult } from "../agent/result.ts";
 import type { AgentListing } from "../agent/subagents/folders.ts";
 import type { RunOptions } from "../agent/turn-context.ts";
 import { firstPage, type Page, type PageOptions } from "../base/page.ts";
-import type { OnWarning } from "../base/warning.ts";
 import { Configuration } from "../config/configuration.ts";
 import type { ImportOptions, ImportReport } from "../importers/report.ts";
 import { Catalog } from "../indexes/catalog.ts";
@@ -22,23 +21,20 @@ import type { Identity } from "../memory/parts/roster.ts";
 import { Site } from "../memory/site.ts";
 import { Projects } from "../projects/projects.ts";
 import { redactChange } from "../secrets/change.ts";
-import { Redactor } from "../secrets/redactor.ts";
 import { passOver } from "../sessions/dreamed.ts";
 import type { EventPage, EventPageOptions, EventPages } from "../sessions/event-pages.ts";
 import type { Place } from "../sessions/events.ts";
 import type { Goal } from "../sessions/goal.ts";
 import { readTranscript } from "../sessions/lookup.ts";
 import { countInbox } from "../sessions/inbox.ts";
-import { livePendingRefs } from "../sessions/ownership.ts";
 import type { CheckpointSummary, FileChange, FileVersion } from "../sessions/rewind/listing.ts";
 import type { RedoOptions, RewindOptions, RewindReport } from "../sessions/rewind/rewind.ts";
 import type { RewindTarget } from "../sessions/rewind/targets.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { parseMode, type Prompt } from "../sessions/validation.ts";
-import type { Disk } from "../store/disk/disk.ts";
 import { readAs } from "../store/objects/object.ts";
-import { Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { Loops } from "../work/loops/loops.ts";
 import type { Messages } from "../work/messages.ts";
 import type { Activity } from "../work/tasks/activity.ts";
@@ -46,30 +42,11 @@ import type { Tasks } from "../work/tasks/tasks.ts";
 import { recoverRestore } from "../workspace/intent.ts";
 import { Custody } from "./custody.ts";
 import { Jobs } from "./jobs.ts";
+import { openStore, type ReverieOptions } from "./opening.ts";
 import { ProjectDirectory } from "./project-directory.ts";
 import { Workspaces } from "./workspaces.ts";
 
-export interface ReverieOptions {
-  /** The folder that holds `store.git`. The first write makes it. */
-  home: string;
-  /** The folder to work from, which decides the current project. The process's own by default. */
-  cwd?: string | undefined;
-  /** The user's home folder, which is kept from becoming the project of the folders below it. */
-  userHome?: string | undefined;
-  /** Milliseconds since the epoch. */
-  clock?: (() => number) | undefined;
-  /** Hears of trouble that did not stop the work. Without it, that goes unsaid. */
-  onWarning?: OnWarning | undefined;
-  /**
-   * Whether recognisable credentials are kept from the store and from models. They are by default.
-   * A function is asked whenever one is found.
-   */
-  redact?: boolean | (() => boolean) | undefined;
-  /** Values of 12 characters or more to redact wherever they occur, even if `redact` is false. */
-  secrets?: readonly (string | undefined)[] | undefined;
-  /** @internal Stands in for the file system under `store.git`. Worker threads do not use it. */
-  disk?: Disk | undefined;
-}
+export type { ReverieOptions };
 
 interface InProject {
   /** The id of the project to work on in place of the current one. */
@@ -110,25 +87,12 @@ export class Reverie {
 
   /** @internal */
   constructor(options: ReverieOptions) {
-    const { home, cwd = ".", userHome, clock, onWarning, redact, secrets, disk } = options;
+    const { home, cwd = ".", userHome } = options;
     this.#home = resolve(home);
     this.#indexFolder = join(this.#home, "index");
     this.#cwd = resolve(cwd);
     this.#userHome = userHome;
-    const store = (this.#store = new Store({
-      gitDir: join(this.#home, "store.git"),
-      disk,
-      clock,
-      onWarning,
-      redactor: new Redactor({ recognises: redact, known: secrets }),
-      passingRefs: () => livePendingRefs(this.#store),
-      beforeSweep: async (signal) =>
-        (await import("../care/doctor/guard.ts")).requireIntact(
-          this.#home,
-          this.#store.disk,
-          signal,
-        ),
-    }));
+    const store = (this.#store = openStore(this.#home, options));
     const registry = (this.#registry = new Projects(store, { userHome }));
     const catalog = (this.#catalog = new Catalog(store, this.#indexFolder));
     this.#notes = new NotePostings(store, this.#indexFolder);
