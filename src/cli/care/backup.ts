@@ -1,7 +1,7 @@
 import { shownBytes } from "../../base/bytes.ts";
 import { oneLine, plural } from "../../base/text.ts";
-import { withStatusLine } from "../import/progress.ts";
 import type { Invocation } from "../invocation.ts";
+import { withStatusLine } from "../status-line.ts";
 
 export async function showBackup(cli: Invocation, file: string): Promise<void> {
   const { out, flags } = cli;

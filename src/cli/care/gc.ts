@@ -2,8 +2,8 @@ import { shownBytes } from "../../base/bytes.ts";
 import { plural } from "../../base/text.ts";
 import type { GcReport } from "../../care/gc/gc.ts";
 import { isConfirmed } from "../asking.ts";
-import { withStatusLine } from "../import/progress.ts";
 import type { Invocation } from "../invocation.ts";
+import { withStatusLine } from "../status-line.ts";
 
 export async function showGc(cli: Invocation): Promise<void> {
   const { out, flags } = cli;

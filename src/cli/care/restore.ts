@@ -3,9 +3,9 @@ import type { RestoreReport } from "../../care/backup/restore.ts";
 import { describePreview } from "../../purge/preview.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
 import { isConfirmed } from "../asking.ts";
-import { withStatusLine } from "../import/progress.ts";
 import type { Invocation } from "../invocation.ts";
 import { mergeLines } from "../sync/summary.ts";
+import { withStatusLine } from "../status-line.ts";
 
 export async function showRestore(cli: Invocation, file: string): Promise<void> {
   const { out, flags } = cli;

@@ -10,5 +10,5 @@ export const doctorCommand: Command = {
     "doctor --repair",
     "doctor --repair --from last-week.bundle",
   ],
-  run: async (cli) => (await import("../doctoring.ts")).showDoctor(cli),
+  run: async (cli) => (await import("../care/doctor.ts")).showDoctor(cli),
 };

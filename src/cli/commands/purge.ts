@@ -11,5 +11,5 @@ export const purgeCommand: Command = {
     "purge --note note_809bx51fa51d --yes",
     "purge --project ../old-client --dry-run",
   ],
-  run: async (cli) => (await import("../purging.ts")).runPurge(cli),
+  run: async (cli) => (await import("../care/purge.ts")).runPurge(cli),
 };

@@ -8,8 +8,9 @@ import type { Invocation } from "../invocation.ts";
 import type { Output } from "../output.ts";
 import { sessionTable } from "../render/sessions.ts";
 import { table } from "../render/table.ts";
+import { withStatusLine } from "../status-line.ts";
 import { usualPlaces, withTilde, type Place } from "./places.ts";
-import { progressLine, withStatusLine } from "./progress.ts";
+import { progressLine } from "./progress.ts";
 import { summaryOf } from "./summary.ts";
 
 interface Request {

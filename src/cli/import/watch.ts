@@ -9,8 +9,9 @@ import { usageError } from "../command.ts";
 import { asReverieError } from "../exit.ts";
 import { homeFolder } from "../home.ts";
 import type { Invocation } from "../invocation.ts";
+import { withStatusLine } from "../status-line.ts";
 import { usualPaths, usualPlaces, withTilde } from "./places.ts";
-import { progressLine, withStatusLine } from "./progress.ts";
+import { progressLine } from "./progress.ts";
 import { describe } from "./summary.ts";
 
 const SHORTEST_PAUSE_MS = 1000;

@@ -3,9 +3,9 @@ import { plural } from "../../base/text.ts";
 import { describePreview } from "../../purge/preview.ts";
 import type { Leaving, SyncProgress, SyncReport } from "../../sync/options.ts";
 import { isConfirmed } from "../asking.ts";
-import { withStatusLine } from "../import/progress.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../render/table.ts";
+import { withStatusLine } from "../status-line.ts";
 import { leavingLines, reportLines, warningsOf } from "./summary.ts";
 
 /** What git sets for a hook, to name that repository. It would override the remote's own. */

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
-import { oneLine, plural, quote } from "../base/text.ts";
-import type { DoctorReport, Problem, Remedy } from "../care/doctor/report.ts";
-import { doctor } from "../library/doctor.ts";
-import { usageError } from "./command.ts";
-import { EXIT_STATUS } from "./exit.ts";
-import { homeFolder } from "./home.ts";
-import { withStatusLine } from "./import/progress.ts";
-import type { Invocation } from "./invocation.ts";
+import { oneLine, plural, quote } from "../../base/text.ts";
+import type { DoctorReport, Problem, Remedy } from "../../care/doctor/report.ts";
+import { doctor } from "../../library/doctor.ts";
+import { usageError } from "../command.ts";
+import { EXIT_STATUS } from "../exit.ts";
+import { homeFolder } from "../home.ts";
+import type { Invocation } from "../invocation.ts";
+import { withStatusLine } from "../status-line.ts";
 
 const LINE_LIMIT = 400;
 

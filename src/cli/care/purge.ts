@@ -1,15 +1,15 @@
 import { openSync } from "node:fs";
 import { ReadStream } from "node:tty";
-import { ReverieError } from "../base/errors.ts";
-import { oneLine, plural } from "../base/text.ts";
-import type { PurgeProgress } from "../purge/operation.ts";
-import { changesNothing, describePreview, type PurgePreview } from "../purge/preview.ts";
-import type { PurgeReport, PurgeTarget } from "../purge/purge.ts";
-import { isConfirmed } from "./asking.ts";
-import { usageError } from "./command.ts";
-import { withStatusLine } from "./import/progress.ts";
-import { textOrStdin } from "./input.ts";
-import type { Invocation } from "./invocation.ts";
+import { ReverieError } from "../../base/errors.ts";
+import { oneLine, plural } from "../../base/text.ts";
+import type { PurgeProgress } from "../../purge/operation.ts";
+import { changesNothing, describePreview, type PurgePreview } from "../../purge/preview.ts";
+import type { PurgeReport, PurgeTarget } from "../../purge/purge.ts";
+import { isConfirmed } from "../asking.ts";
+import { usageError } from "../command.ts";
+import { textOrStdin } from "../input.ts";
+import type { Invocation } from "../invocation.ts";
+import { withStatusLine } from "../status-line.ts";
 
 const PHASES: Record<PurgeProgress["phase"], string> = {
   searching: "Searching",
