@@ -1,21 +1,17 @@
 import { hasCode } from "../../base/errors.ts";
-import { firstPage, type Page } from "../../base/page.ts";
-import { oneLine, plural, printable } from "../../base/text.ts";
-import { memoryMarkdown } from "../../memory/export.ts";
+import { firstPage } from "../../base/page.ts";
 import type { Memory } from "../../memory/memory.ts";
-import { hasOwnDescription, type Note } from "../../memory/note.ts";
 import { usageError, type Command } from "../command.ts";
-import { deliver } from "../deliver.ts";
-import { EXIT_STATUS } from "../exit.ts";
 import { textOrStdin } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
-import type { Output } from "../output.ts";
+import { showChange, showNote, showNotes } from "../render/notes.ts";
 import { table } from "../render/table.ts";
-import { ago } from "../render/time.ts";
 import { memoryFor, readChosenSession } from "../session-choice.ts";
 import { configFor } from "../setup.ts";
+import { memoryFileCommands } from "./memory-files.ts";
 import { showRevision } from "./memory-history.ts";
 import { sayIfCandidatesWait, showCandidate } from "./memory-review.ts";
+import { skillCommands } from "./memory-skills.ts";
 
 const list: Command = {
   name: "memory",
@@ -86,7 +82,7 @@ const edit: Command = {
             await import("../editor.ts")
           ).editText(`${before.id}.md`, before.content, isInteractive, save);
     const isSame = note.content === before.content && note.description === before.description;
-    report(out, isSame ? "Left" : "Edited", note);
+    showChange(out, isSame ? "Left" : "Edited", note);
   },
 };
 
@@ -95,7 +91,8 @@ const pin: Command = {
   args: "<id>",
   summary: "Give a note to the model in every turn",
   examples: ["memory pin note_7k2"],
-  run: async ({ reverie, out }, id: string) => report(out, "Pinned", await reverie.memory.pin(id)),
+  run: async ({ reverie, out }, id: string) =>
+    showChange(out, "Pinned", await reverie.memory.pin(id)),
 };
 
 const unpin: Command = {
@@ -104,45 +101,7 @@ const unpin: Command = {
   summary: "Give a note to the model only where it matches",
   examples: ["memory unpin note_7k2"],
   run: async ({ reverie, out }, id: string) =>
-    report(out, "Unpinned", await reverie.memory.pin(id, false)),
-};
-
-const skills: Command = {
-  name: "memory skills",
-  summary: "List the skills, which are drafts until you enable them",
-  examples: ["memory skills"],
-  run({ reverie, out }) {
-    const items = reverie.memory.skills();
-    const rows = items.map(({ id, enabled, name = "", description }) => [
-      id,
-      enabled ? "enabled" : "draft",
-      name,
-      description,
-    ]);
-    out.list(
-      { items },
-      () => table(out, ["ID", "STATE", "NAME", "USE"], rows),
-      "There are no skills.",
-    );
-  },
-};
-
-const enable: Command = {
-  name: "memory enable",
-  args: "<id>",
-  summary: "Give a skill to the model in every turn",
-  examples: ["memory enable note_7k2"],
-  run: async ({ reverie, out }, id: string) =>
-    report(out, "Enabled", await reverie.memory.enable(id)),
-};
-
-const disable: Command = {
-  name: "memory disable",
-  args: "<id>",
-  summary: "Make a skill a draft again",
-  examples: ["memory disable note_7k2"],
-  run: async ({ reverie, out }, id: string) =>
-    report(out, "Disabled", await reverie.memory.enable(id, false)),
+    showChange(out, "Unpinned", await reverie.memory.pin(id, false)),
 };
 
 const forget: Command = {
@@ -151,7 +110,7 @@ const forget: Command = {
   summary: "Take a note out of memory; history keeps it",
   examples: ["memory forget note_7k2"],
   run: async ({ reverie, out }, id: string) =>
-    report(out, "Forgot", await reverie.memory.forget(id)),
+    showChange(out, "Forgot", await reverie.memory.forget(id)),
 };
 
 const search: Command = {
@@ -187,45 +146,6 @@ const status: Command = {
   },
 };
 
-const exportCommand: Command = {
-  name: "memory export",
-  summary: "Write all current notes as Markdown or JSON",
-  flags: ["format", "output"],
-  examples: ["memory export --output memory.md", "memory export --format json"],
-  async run(cli) {
-    const format = cli.format(["markdown", "json"]);
-    const memory = cli.reverie.memory.export();
-    const isTheValue =
-      cli.out.isJson && cli.flags.output === undefined && cli.flags.format !== "markdown";
-    if (isTheValue) cli.out.jsonLine(memory);
-    else
-      await deliver(
-        cli,
-        [format === "json" ? `${JSON.stringify(memory, null, 2)}\n` : memoryMarkdown(memory)],
-        { format },
-      );
-  },
-};
-
-const importCommand: Command = {
-  name: "memory import",
-  args: "<folder>",
-  summary: "Bring in Markdown notes, as Claude Code and Koder keep them",
-  examples: ["memory import .koder/memory"],
-  async run(cli, folder: string) {
-    const outcome = await cli.reverie.memory.import(cli.path(folder));
-    const { imported, updated, unchanged, skipped, failed } = outcome;
-    if (failed.length > 0) process.exitCode = EXIT_STATUS.failure;
-    const listed = (word: string, files: typeof failed) =>
-      files.map(({ path, reason }) => oneLine(`${word} ${path}: ${reason}`, 1000));
-    cli.out.result(outcome, () => [
-      ...listed("Skipped", skipped),
-      ...listed("Failed", failed),
-      `Imported ${plural(imported.length, "note")}; ${updated.length} updated, ${unchanged.length} unchanged.`,
-    ]);
-  },
-};
-
 export const memoryCommands = [
   list,
   { ...list, name: "memory list" },
@@ -235,13 +155,10 @@ export const memoryCommands = [
   pin,
   unpin,
   forget,
-  skills,
-  enable,
-  disable,
+  ...skillCommands,
   search,
   status,
-  exportCommand,
-  importCommand,
+  ...memoryFileCommands,
 ];
 
 function listNotes({ out, flags, page }: Invocation, memory: Memory): void {
@@ -266,37 +183,4 @@ async function showProposal(cli: Invocation, id: string): Promise<void> {
     if (!hasCode(error, "NOT_FOUND") || !/^dream_/i.test(id)) throw error;
     await showRevision(cli, id);
   }
-}
-
-function showNotes(out: Output, found: Page<Note>, ifEmpty: string): void {
-  const rows = () =>
-    found.items.map(({ id, type, pinned, created_at, description }) => [
-      id,
-      pinned ? `${type}, pinned` : type,
-      ago(created_at),
-      description,
-    ]);
-  out.list(found, () => table(out, ["ID", "TYPE", "ADDED", "NOTE"], rows()), ifEmpty);
-}
-
-function showNote(out: Output, note: Note): void {
-  const origin = note.source.session ?? note.source.path;
-  const facts = [
-    note.id,
-    note.type,
-    note.name,
-    note.pinned && "pinned",
-    note.enabled && "enabled",
-    ago(note.created_at),
-    origin && `from ${origin}`,
-  ];
-  out.result(note, () => [
-    out.style.dim(oneLine(facts.filter(Boolean).join(" · "), 1000)),
-    ...(hasOwnDescription(note) ? [out.style.bold(printable(note.description))] : []),
-    printable(note.content),
-  ]);
-}
-
-function report(out: Output, what: string, note: Note): void {
-  out.result(note, () => [`${what} ${note.id}: ${printable(note.description)}`]);
 }
