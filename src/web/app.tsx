@@ -49,9 +49,6 @@ function Masthead({ here }: { here: Route }) {
           go(link(inMemory ? "/memory" : "/", { project: value }))
         }
       >
-        {data?.items.every(({ id }) => id !== data.current) && (
-          <option value={data.current}>This folder</option>
-        )}
         {data?.items.map(({ id, name }) => (
           <option value={id}>{name}</option>
         ))}

@@ -88,5 +88,5 @@ export async function get<T>(route: string, query?: Query): Promise<T> {
 export async function post<T>(address: string, body: object = {}): Promise<T> {
   const response = await request(address, { method: "POST", body: JSON.stringify(body) });
   announceChange();
-  return (response.status === 204 ? undefined : await response.json()) as T;
+  return response.json() as Promise<T>;
 }
