@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { turnOf } from "../rewind/support.js";
+import { newMachine } from "../support/cli.js";
 import { failure, idleSession, image, newWorld, said } from "../support/library.js";
 import { seededBytes } from "../support/simulated-disk.js";
 
@@ -150,4 +151,8 @@ test("stats shares the space out by kind, project and session", async () => {
     { name: "app", session_count: 1, kinds: { checkpoints: kinds.checkpoints } },
   ]);
   expect(sessions.map((session) => session.id)).toEqual([pictured.id, id]);
+});
+
+test("where there is no store, the command says that there is nothing to free", async () => {
+  expect((await newMachine().run(["gc"])).stdout).toBe("There is nothing to free.\n");
 });

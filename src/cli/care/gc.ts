@@ -46,6 +46,8 @@ function describe({ freed_bytes, dropped_objects, checkpoints, files }: GcReport
   if (in_use.length > 0)
     lines.push(`The checkpoints of ${plural(in_use.length, "session")} in use stay.`);
 
+  if (!files && dropped_objects === 0 && freed_bytes === 0)
+    return [...lines, "There is nothing to free."];
   const objects = plural(dropped_objects, "object");
   if (!files) return [...lines, `Would free about ${shownBytes(freed_bytes)}, in ${objects}.`];
   const done = [
