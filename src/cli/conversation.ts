@@ -2,14 +2,13 @@ import { joined } from "../agent/background.ts";
 import { tuningOf } from "../agent/options.ts";
 import type { TurnResult } from "../agent/result.ts";
 import type { RunOptions } from "../agent/turn-context.ts";
-import { checkPromptFits } from "../agent/window.ts";
 import { quote } from "../base/text.ts";
 import type { Config } from "../config/keys.ts";
 import type { Layer } from "../config/layers.ts";
 import type { Memory } from "../memory/memory.ts";
 import type { Settings } from "../sessions/events.ts";
 import type { Session } from "../sessions/session.ts";
-import { parsePrompt } from "../sessions/validation.ts";
+import { Admission } from "./admission.ts";
 import { AutoDreams } from "./auto-dreams.ts";
 import { usageError } from "./command.ts";
 import type { Invocation } from "./invocation.ts";
@@ -32,12 +31,9 @@ export class Conversation {
   #chosen: Layer[] = [];
   #setup: Setup;
   readonly #hooks: SessionHooks;
+  readonly #admission: Admission;
   /** How the next new session comes about. */
   #origin: StartSource = "startup";
-  /** The prompt that `open` has put to the hooks already, with what they had for the model. */
-  #screened: { prompt: string; context: string } | undefined;
-  /** The same for the latest objective. */
-  #objective: { text: string; context: string } | undefined;
 
   private constructor(
     cli: Invocation,
@@ -47,6 +43,7 @@ export class Conversation {
   ) {
     this.dreams = new AutoDreams(cli);
     this.#hooks = new SessionHooks(cli);
+    this.#admission = new Admission(this, this.#hooks);
     this.#cli = cli;
     this.#source = source;
     this.#session = session;
@@ -66,10 +63,8 @@ export class Conversation {
     const { flags } = cli;
     const session = await chooseSession(cli);
     const conversation = new Conversation(cli, source, session, await setUp(cli, session, []));
-    if (prompt !== undefined) {
-      const context = await conversation.#admit(prompt, { turnId: flags["turn-id"] });
-      conversation.#screened = { prompt, context };
-    }
+    if (prompt !== undefined)
+      await conversation.#admission.admitEarly(prompt, { turnId: flags["turn-id"] });
     if (!session && flags.to === undefined) sayCostOfMode(cli, conversation.config);
     if (session && flags["fork-session"]) await conversation.fork(flags.name);
     else if (session) {
@@ -130,7 +125,9 @@ export class Conversation {
     const { config, model, smallModel, hooks } = setup;
     const { signal, takeMessages: take } = options;
     const added =
-      options.by?.kind === "goal" ? this.#goalContext() : await this.#admitOnce(prompt, options);
+      options.by?.kind === "goal"
+        ? this.#admission.goalContext()
+        : await this.#admission.admit(prompt, options);
     // A part that cannot speak is refused before a session is made for it.
     if (!this.#session && options.to !== undefined)
       this.memory.parts.roster(config.mode).findActive(options.to);
@@ -155,8 +152,8 @@ export class Conversation {
   }
 
   /** Prompt hooks see an objective once, and never the prompts of a goal's turns. */
-  async admitObjective(objective: string, signal: AbortSignal | undefined): Promise<void> {
-    this.#objective = { text: objective, context: await this.#admitOnce(objective, { signal }) };
+  admitObjective(objective: string, signal: AbortSignal | undefined): Promise<void> {
+    return this.#admission.admitObjective(objective, signal);
   }
 
   /** The session, for work that makes no sense before its first prompt. */
@@ -251,26 +248,6 @@ export class Conversation {
   sayHowToResume(): void {
     const handle = this.#session?.summary().handle;
     if (handle) this.#cli.out.notice(`To carry on: reverie --resume ${handle}`);
-  }
-
-  #goalContext(): string {
-    const admitted = this.#objective;
-    return admitted && admitted.text === this.#session?.goal?.objective ? admitted.context : "";
-  }
-
-  async #admitOnce(prompt: string, options: Pick<RunOptions, "turnId" | "signal">) {
-    const screened = this.#screened;
-    this.#screened = undefined;
-    return screened?.prompt === prompt ? screened.context : this.#admit(prompt, options);
-  }
-
-  /** Throws unless `prompt` can and may be sent. Returns what hooks have for the model. */
-  async #admit(prompt: string, { turnId, signal }: Pick<RunOptions, "turnId" | "signal">) {
-    checkPromptFits({ role: "user", content: parsePrompt(prompt) }, this.config.context_window);
-    const session = this.#session;
-    // A turn that is answered from the log sends nothing.
-    if (turnId && session?.read().turn(turnId)?.settlement === "completed") return "";
-    return this.#hooks.screen(prompt, session, this.#setup, signal);
   }
 
   #start(topic: string, turnId: string | undefined): Promise<Session> {
