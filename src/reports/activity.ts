@@ -35,9 +35,8 @@ export interface Activity {
   failedCalls: number;
   /** By path, as the model gave it. */
   files: Map<string, Set<FileAction>>;
-  /** The latest of each, oldest first. */
+  /** The latest, oldest first. */
   prompts: Excerpt[];
-  latest: Excerpt[];
   charges: Charge[];
   /** Its subagents, rewound or not. They are not among the `charges`. */
   delegations: { session: string; usage: Usage }[];
@@ -88,7 +87,6 @@ export class Tally {
       ...activity,
       turns: state.progress.turns,
       prompts: prompts.map(excerptOf),
-      latest: latestOf(transcript, MOST_MESSAGES),
       charges: ledger.charges(state.settings),
       lastAnswer: lastAnswerOf(transcript),
     };
@@ -123,7 +121,6 @@ function noCounts() {
     failedCalls: 0,
     files: new Map(),
     prompts: [],
-    latest: [],
     charges: [],
     delegations: [],
     lastAnswer: undefined,

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Tally } from "../../src/reports/activity.ts";
+import { latestOf, Tally } from "../../src/reports/activity.ts";
 import { filesOf } from "../../src/reports/files.ts";
 import { costOf, Ledger, totalOf } from "../../src/reports/spending.ts";
 import { call, newWorld, result, returned, said, text } from "../support/library.js";
@@ -82,8 +82,9 @@ test("a tally that follows a session agrees with a new one at every step", async
     await step();
     expect(tally.update(session.read())).toEqual(activityOf(session.read()));
   }
-  const { messages, latest, lastAnswer } = tally.update(session.read());
+  const { messages, lastAnswer } = tally.update(session.read());
   expect([messages.user, lastAnswer.usage.input_tokens]).toEqual([3, 3]);
+  const latest = latestOf(session.read(), 40);
   expect(latest.map((one) => one.text).join(" ")).toBe("one Done. two Done. three Done.");
 });
 
