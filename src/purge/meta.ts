@@ -4,6 +4,7 @@ import { plural } from "../base/text.ts";
 import { commitFiles, treeOf } from "../store/branch.ts";
 import type { Draft } from "../store/draft.ts";
 import { META_REF } from "../store/format.ts";
+import { descends } from "../store/objects/ancestors.ts";
 import { firstParents, readCommit, writeCommit } from "../store/objects/commit.ts";
 import { writeJson } from "../store/objects/json.ts";
 import type { ObjectReader, ObjectWriter, Oid } from "../store/objects/object.ts";
@@ -53,9 +54,9 @@ export function addTombstones(draft: Draft, tombstones: readonly Tombstone[], ti
  */
 export function mergeMeta(draft: Draft, theirs: Oid): void {
   const ours = draft.ref(META_REF);
-  if (ours && leadsTo(draft, ours, theirs)) return;
+  if (ours && descends(draft, ours, theirs)) return;
   let to = theirs;
-  if (ours && !leadsTo(draft, theirs, ours)) {
+  if (ours && !descends(draft, theirs, ours)) {
     const parents = [ours, theirs].sort();
     const commits = parents.map((oid) => readCommit(draft, oid));
     const tree = editTree(
@@ -87,13 +88,4 @@ export function sharedMeta(draft: Draft, theirs: Oid | undefined, { projects }: 
     subject: `Record ${plural(news.length, "tombstone")}`,
     trailers: {},
   });
-}
-
-function leadsTo(reader: ObjectReader, tip: Oid, ancestor: Oid): boolean {
-  const commits = new Set([tip]);
-  for (const oid of commits) {
-    if (oid === ancestor) return true;
-    for (const parent of readCommit(reader, oid).parents) commits.add(parent);
-  }
-  return false;
 }

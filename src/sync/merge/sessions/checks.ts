@@ -7,8 +7,8 @@ import { GOAL_STATUSES, LONGEST_GOAL_REASON, LONGEST_OBJECTIVE } from "../../../
 import { readNode, readTip } from "../../../sessions/log/branch.ts";
 import { isSessionId } from "../../../sessions/names.ts";
 import { SOURCES, type SessionState } from "../../../sessions/state.ts";
+import { ancestorsFrom } from "../../../store/objects/ancestors.ts";
 import { damaged, type ObjectReader, type Oid } from "../../../store/objects/object.ts";
-import { ancestry } from "./plan.ts";
 
 const text = (longest: number) => v.pipe(v.string(), v.maxLength(longest));
 const matching = (pattern: RegExp) => v.pipe(v.string(), v.regex(pattern));
@@ -122,7 +122,7 @@ export class ProjectLimit {
   allows(tip: Oid, crossed?: Oid): boolean {
     const isKnown = (oid: Oid) => oid === crossed || this.#within.has(oid);
     const passed: Oid[] = [];
-    for (const oid of ancestry(this.#reader, tip, isKnown)) {
+    for (const oid of ancestorsFrom(this.#reader, tip, isKnown)) {
       if (!this.#projectsAt(oid).every((project) => this.#projects.has(project))) return false;
       passed.push(oid);
     }

@@ -1,8 +1,9 @@
 /** Works out, in memory, how branches that only move forward take in another machine's. */
 
 import { Draft, type RefReader } from "../../../store/draft.ts";
-import { readCommit, sharedFirstParent } from "../../../store/objects/commit.ts";
-import { damaged, type ObjectReader, type Oid } from "../../../store/objects/object.ts";
+import { descends } from "../../../store/objects/ancestors.ts";
+import { sharedFirstParent } from "../../../store/objects/commit.ts";
+import { damaged, type Oid } from "../../../store/objects/object.ts";
 
 /** A conversation as far as one commit. */
 export interface Line {
@@ -108,20 +109,4 @@ export class Plan {
   #set(ref: string, tip: Oid, lines: Line[]): void {
     this.lines.set(ref, { tip, owners: lines.flatMap(({ owners }) => owners) });
   }
-}
-
-/** `tip` and its ancestors by any parent, less those that `isKnown` and all behind them. */
-export function* ancestry(reader: ObjectReader, tip: Oid, isKnown: (oid: Oid) => boolean) {
-  const found = new Set([tip]);
-  for (const oid of found) {
-    if (isKnown(oid)) continue;
-    yield oid;
-    for (const parent of readCommit(reader, oid).parents) found.add(parent);
-  }
-}
-
-/** `ancestor` is a descendant of `base`, so the search can stop there. */
-function descends(reader: ObjectReader, tip: Oid, ancestor: Oid, base: Oid | undefined): boolean {
-  for (const oid of ancestry(reader, tip, (oid) => oid === base)) if (oid === ancestor) return true;
-  return false;
 }

@@ -10,12 +10,12 @@ import type { Card } from "../../../sessions/cards.ts";
 import { SESSION_REFS } from "../../../sessions/names.ts";
 import { commitFiles, currentTree, treeOf } from "../../../store/branch.ts";
 import type { Draft } from "../../../store/draft.ts";
+import { ancestorsFrom } from "../../../store/objects/ancestors.ts";
 import { parseStored, writeJson } from "../../../store/objects/json.ts";
 import type { ObjectReader, Oid } from "../../../store/objects/object.ts";
 import { changedPaths, findPath, readPath } from "../../../store/objects/tree.ts";
 import { orDefer, takeInBranch, timeOf } from "../branch.ts";
 import type { MergeReport } from "../report.ts";
-import { ancestry } from "../sessions/plan.ts";
 import { deletedIn } from "../state/deletions.ts";
 import { CARD, TASK_KINDS, TASKS_FOLDER, type FileKind } from "../state/files.ts";
 import { deriveState, rulesFor } from "../state/rules.ts";
@@ -85,7 +85,7 @@ function keepDeleted(draft: Draft, ref: string, other: string, time: number): vo
   if (!tip || haveSameTasks(draft, tree, treeOf(draft, tip))) return;
   const lacking = tasksOnlyIn(readTaskList(draft, tree), readTaskList(draft, treeOf(draft, tip)));
   const oldest = lacking.reduce((min, task) => Math.min(min, Date.parse(task.created_at)), time);
-  const history = ancestry(draft, tip, (oid) => timeOf(draft, oid) < oldest - CLOCK_SKEW_MS);
+  const history = ancestorsFrom(draft, tip, (oid) => timeOf(draft, oid) < oldest - CLOCK_SKEW_MS);
   const deleted = deletedIn(draft, history, lacking);
   if (deleted.length > 0)
     commitFiles(draft, ref, dropTasks(draft, tree, deleted), {
