@@ -68,9 +68,13 @@ export type Cause = Pick<Revision, "kind" | "summary"> &
 
 type NewRevision = Cause & { tree: Oid; parents: (Oid | undefined)[]; note?: string | undefined };
 
+export const MEMORY_REFS = "refs/heads/memory/";
+export const PARTS_REFS = "refs/heads/parts/";
+export const USER_MEMORY_REF = "refs/heads/memory/user";
+
 export function memoryRef(scope: Scope, project: string): string {
-  if (scope === "parts") return `refs/heads/parts/${project}`;
-  return `refs/heads/memory/${scope === "user" ? "user" : project}`;
+  if (scope === "user") return USER_MEMORY_REF;
+  return (scope === "parts" ? PARTS_REFS : MEMORY_REFS) + project;
 }
 
 /** Moves `ref` from `parents[0]`, which may be absent, to a new revision. */

@@ -2,6 +2,7 @@
 
 import { compareText } from "../base/text.ts";
 import { SIDE_REFS } from "../memory/review/side-branch.ts";
+import { USER_MEMORY_REF } from "../memory/revisions.ts";
 import type { ObjectWriter, Oid } from "../store/objects/object.ts";
 import { History, type Edit } from "./history.ts";
 import type { Tips } from "./refs.ts";
@@ -28,7 +29,7 @@ export interface Bench {
 
 export function historyFor({ writer, isClean }: Bench, tips: Tips, edit: Edit): History {
   // `With` names a commit of the user's memory, which a shared remote's purge must not reach.
-  const links = tips.has("refs/heads/memory/user") ? ["Reverts", "With"] : ["Reverts"];
+  const links = tips.has(USER_MEMORY_REF) ? ["Reverts", "With"] : ["Reverts"];
   return new History(writer, edit, { links, isClean });
 }
 

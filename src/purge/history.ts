@@ -1,6 +1,7 @@
 /** Rewrites commits, parents first. The result depends only on the old objects and the edit. */
 
 import { hasCode } from "../base/errors.ts";
+import { USER_MEMORY_REF } from "../memory/revisions.ts";
 import { readCommit, writeCommit, type Commit } from "../store/objects/commit.ts";
 import { isOid, type ObjectReader, type ObjectWriter, type Oid } from "../store/objects/object.ts";
 import { kindOfRef, type RefKind } from "./refs.ts";
@@ -28,7 +29,7 @@ export interface HistoryOptions {
 }
 
 /** Where the commits that trailers and files name are. Only its kind matters. */
-const LINKED_REF = "refs/heads/memory/user";
+const LINKED_REF = USER_MEMORY_REF;
 
 export class History {
   /** For each commit that was looked at. */

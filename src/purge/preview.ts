@@ -1,6 +1,7 @@
 /** What a purge would do, in ids alone: nothing here holds any of what is to go. */
 
 import { everyNoteIn } from "../memory/notes.ts";
+import { MEMORY_REFS } from "../memory/revisions.ts";
 import { SESSION_REFS } from "../sessions/names.ts";
 import { treeOf } from "../store/branch.ts";
 import type { ObjectReader } from "../store/objects/object.ts";
@@ -35,9 +36,7 @@ export function previewOf(
   const removed = sessions.filter((id) => !after.has(SESSION_REFS + id));
   const others = moved.filter((ref) => !sessionOfRef(ref));
   const gone = new Set(removed);
-  const memories = [...after].filter(
-    ([ref]) => gone.size > 0 && ref.startsWith("refs/heads/memory/"),
-  );
+  const memories = [...after].filter(([ref]) => gone.size > 0 && ref.startsWith(MEMORY_REFS));
   const taught = memories.flatMap(([, tip]) =>
     [...everyNoteIn(reader, treeOf(reader, tip))].flatMap(({ id, source }) => {
       const session = [source.session, ...(source.sessions ?? [])].find((one) =>

@@ -2,6 +2,7 @@
 
 import { hasCode, ReverieError } from "../base/errors.ts";
 import { shortId } from "../base/ids.ts";
+import { USER_MEMORY_REF } from "../memory/revisions.ts";
 import { readTip } from "../sessions/log/branch.ts";
 import { SESSION_REFS } from "../sessions/names.ts";
 import type { Store } from "../store/store.ts";
@@ -56,7 +57,7 @@ async function withoutDreams(
   moved: string[],
   work: () => Promise<void>,
 ): Promise<void> {
-  const affected = moved.includes("refs/heads/memory/user")
+  const affected = moved.includes(USER_MEMORY_REF)
     ? projects.list().map(({ id }) => id)
     : moved.flatMap((ref) => projectOfRef(store, tips, ref) ?? []);
   const locks = [...new Set(affected.map((id) => `dream-${projects.current(id)}`))];

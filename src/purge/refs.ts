@@ -1,5 +1,6 @@
 /** What each ref holds, and whose it is. */
 
+import { SIDE_REFS } from "../memory/review/side-branch.ts";
 import { readTip } from "../sessions/log/branch.ts";
 import { SESSION_REFS } from "../sessions/names.ts";
 import type { SessionState } from "../sessions/state.ts";
@@ -62,7 +63,7 @@ export function projectOfRef(reader: ObjectReader, tips: Tips, ref: string): str
   const session = sessionOfRef(ref);
   const tip = tips.get(session ? SESSION_REFS + session : ref);
   if (session) return tip ? stateAt(reader, tip).project : null;
-  if (tip && ref.startsWith("refs/heads/dreams/")) {
+  if (tip && ref.startsWith(SIDE_REFS)) {
     const { Project = null, Scope } = readCommit(reader, tip).trailers;
     return Scope === "user" ? null : Project;
   }

@@ -1,5 +1,6 @@
 import type { Holdings } from "../purge/holdings.ts";
 import { readTip } from "../sessions/log/branch.ts";
+import { SESSION_REFS } from "../sessions/names.ts";
 import { branchName } from "./merge/report.ts";
 import type { Leaving } from "./options.ts";
 import type { Remote } from "./remotes.ts";
@@ -22,8 +23,7 @@ export function describeLeaving(
     ...(remote.projects ?? []),
   ]);
   for (const { name, to } of updates)
-    if (to && name.startsWith("refs/heads/sessions/"))
-      touched.add(readTip(store, to).state.project);
+    if (to && name.startsWith(SESSION_REFS)) touched.add(readTip(store, to).state.project);
   return {
     remote: remote.address,
     whole_store: remote.projects === null,

@@ -2,7 +2,10 @@
 
 import { hasCode, ReverieError } from "../base/errors.ts";
 import { compareText } from "../base/text.ts";
+import { SIDE_REFS } from "../memory/review/side-branch.ts";
+import { MEMORY_REFS } from "../memory/revisions.ts";
 import { readTip } from "../sessions/log/branch.ts";
+import { SESSION_REFS } from "../sessions/names.ts";
 import { firstParents } from "../store/objects/commit.ts";
 import type { Oid } from "../store/objects/object.ts";
 import type { Store } from "../store/store.ts";
@@ -90,13 +93,11 @@ async function packFor(
 function buildsOn(store: Store, { name, to }: RefUpdate, known: ReadonlyMap<string, Oid>): Oid[] {
   const own = known.get(name);
   if (own || !to || known.size === 0) return own ? [own] : [];
-  if (name.startsWith("refs/heads/dreams/"))
-    return [...known].flatMap(([other, tip]) =>
-      other.startsWith("refs/heads/memory/") ? tip : [],
-    );
-  if (!name.startsWith("refs/heads/sessions/")) return [];
+  if (name.startsWith(SIDE_REFS))
+    return [...known].flatMap(([other, tip]) => (other.startsWith(MEMORY_REFS) ? tip : []));
+  if (!name.startsWith(SESSION_REFS)) return [];
   const { forked_from: origin } = readTip(store, to).state;
-  const original = origin && known.get(`refs/heads/sessions/${origin.session}`);
+  const original = origin && known.get(SESSION_REFS + origin.session);
   return original ? [original] : [];
 }
 

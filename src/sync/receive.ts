@@ -85,7 +85,7 @@ function admit(holdings: Holdings, bring: Bring, options: ReceiveOptions) {
   const { store } = holdings;
   const { source, scope, signal } = options;
   const inspect = async (quarantine: Quarantine, admitWhole: () => Promise<void>) => {
-    const theirs = wanted(holdings, scope, await bring((pack) => quarantine.add(pack, options)));
+    const theirs = wanted(scope, await bring((pack) => quarantine.add(pack, options)));
     const ours = store.snapshot().list("refs/heads/");
     const differing = new Map([...theirs].filter(([ref, tip]) => ours.get(ref) !== tip));
     quarantine.checkComplete(differing.values());

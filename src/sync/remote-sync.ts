@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, ReverieError } from "../base/errors.ts";
+import { USER_MEMORY_REF } from "../memory/revisions.ts";
 import type { Holdings } from "../purge/holdings.ts";
 import { Draft } from "../store/draft.ts";
 import { firstMeta, META_REF } from "../store/format.ts";
@@ -96,7 +97,7 @@ export class RemoteSync {
 
   #survey(refs: ReadonlyMap<string, Oid>): Map<string, Oid> {
     this.#advertised = branchesOf(this.#remote, refs);
-    return wanted(this.#holdings, this.#scope, this.#advertised);
+    return wanted(this.#scope, this.#advertised);
   }
 
   async #pull(): Promise<Receipt> {
@@ -118,7 +119,7 @@ export class RemoteSync {
     const { address, projects, approved } = this.#remote;
     if (approved || (projects && !listRemotes(store).some((known) => known.address === address)))
       await rememberRemote(store, this.#remote);
-    if (this.#scope.projects && this.#advertised.has("refs/heads/memory/user")) {
+    if (this.#scope.projects && this.#advertised.has(USER_MEMORY_REF)) {
       store.warn({
         message: `${this.#remote.address} holds a whole store, with someone's own memory.`,
         hint: "A limit to projects takes nothing off it. Use a new repository to share a project.",

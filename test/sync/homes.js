@@ -39,7 +39,7 @@ function homeOf(world, reverie) {
     heads: () => offered(holdings, WHOLE, new Map()),
     /** Fetches, merges and pushes, and checks that nothing would have to be forced. */
     async sync(remote, scope = WHOLE) {
-      const theirs = wanted(holdings, scope, remote.refs);
+      const theirs = wanted(scope, remote.refs);
       copyObjects(remote.gitDir, world.gitDir, theirs.values(), store.snapshot());
       const report = await takeIn(holdings, scope, theirs);
       const offers = offered(holdings, scope, remote.refs);

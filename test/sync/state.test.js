@@ -111,7 +111,7 @@ test("jobs, grants and trust neither leave nor arrive", async () => {
   expect(remote.everything()).not.toContain("local-only");
   await a.force(remote, local);
   for (const projects of [null, [a.project()]]) {
-    expect([...wanted(b.holdings, { projects }, remote.refs).keys()].join()).not.toContain("local");
+    expect([...wanted({ projects }, remote.refs).keys()].join()).not.toContain("local");
     await takeIn(b.holdings, { projects }, new Map(Object.entries(local)));
     expect([...offered(a.holdings, { projects }, new Map()).keys()].join()).not.toContain("local");
   }

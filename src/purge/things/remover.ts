@@ -2,6 +2,7 @@
 
 import { idInPath } from "../../memory/note.ts";
 import { SIDE_REFS } from "../../memory/review/side-branch.ts";
+import { PARTS_REFS } from "../../memory/revisions.ts";
 import { soundNote, unlessMalformed } from "../../memory/soundness.ts";
 import { isObject, type Json } from "../../sessions/events.ts";
 import { SESSION_REFS } from "../../sessions/names.ts";
@@ -147,7 +148,7 @@ export function removerOf(writer: ObjectWriter, tips: Tips, things: Things): Era
       if (kind === "session" || kind === "checkpoints") return kin.has(sessionOfRef(ref) ?? "");
       if (kind === "thread") return sessions.size > 0;
       if (kind !== "memory") return kind === "state";
-      return notes.size > 0 || goneRoots.size > 0 || ref.startsWith("refs/heads/parts/");
+      return notes.size > 0 || goneRoots.size > 0 || ref.startsWith(PARTS_REFS);
     },
     tree: (oid) => oid,
     blob: (oid) => oid,

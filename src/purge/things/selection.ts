@@ -6,6 +6,7 @@ import { noSuchNote } from "../../memory/branches.ts";
 import { idInPath } from "../../memory/note.ts";
 import { fileDigestOf } from "../../memory/purged.ts";
 import { SIDE_REFS } from "../../memory/review/side-branch.ts";
+import { MEMORY_REFS } from "../../memory/revisions.ts";
 import { soundNote } from "../../memory/soundness.ts";
 import { isObject } from "../../sessions/events.ts";
 import { noSuchSession } from "../../sessions/finder.ts";
@@ -84,7 +85,7 @@ function projectParts(reader: ObjectReader, tips: Tips, family: string[]) {
     part.roots.push(
       ...(isSide ? [ref] : [...rootsOf(reader, tips, ref)].map(([, stamp]) => stamp)),
     );
-    if (!ref.startsWith("refs/heads/memory/")) continue;
+    if (!ref.startsWith(MEMORY_REFS)) continue;
     // Only an imported note can come back by itself.
     for (const [id, file] of everyNoteOn(reader, ref, tip, () => true)) {
       if (file === undefined) continue;

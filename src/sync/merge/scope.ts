@@ -28,11 +28,7 @@ const CONVERSATION = /^refs\/heads\/(sessions|threads)\//;
  * Which of a remote's branches `takeIn` should be given. Some may be equal to ours. Only its
  * content tells what project a shared remote's branch is of, so `takeIn` may yet ignore it.
  */
-export function wanted(
-  _holdings: Holdings,
-  scope: Scope,
-  advertised: ReadonlyMap<string, Oid>,
-): Map<string, Oid> {
+export function wanted(scope: Scope, advertised: ReadonlyMap<string, Oid>): Map<string, Oid> {
   const isWanted = (ref: string) =>
     scope.projects
       ? ref === META_REF || ref.startsWith(SESSION_REFS) || parseSharedRef(ref)

@@ -21,7 +21,7 @@ export async function takeIn(
 ): Promise<MergeReport> {
   const { store } = holdings;
   const { projects } = scope;
-  const theirs = wanted(holdings, scope, advertised);
+  const theirs = wanted(scope, advertised);
   await recordProjects(holdings);
   const report = await atomically(store, (draft, before) => {
     const report = emptyReport();

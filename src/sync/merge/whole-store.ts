@@ -1,7 +1,7 @@
 /** Taking in memory, state and candidates from another of the user's own stores. */
 
 import { SIDE_REFS } from "../../memory/review/side-branch.ts";
-import { memoryRef } from "../../memory/revisions.ts";
+import { MEMORY_REFS, memoryRef, PARTS_REFS } from "../../memory/revisions.ts";
 import { Registry } from "../../projects/registry.ts";
 import { STATE_REFS } from "../../projects/state-branch.ts";
 import type { Draft, RefReader } from "../../store/draft.ts";
@@ -36,12 +36,10 @@ export function takeInWholeStore(
     const straggler = takeInState(attempt, project, tip, report);
     if (straggler) stragglers.push(straggler);
   });
-  each("refs/heads/memory/", (attempt, project, tip) =>
+  each(MEMORY_REFS, (attempt, project, tip) =>
     takeInMemory(attempt, project === "user" ? "user" : "project", project, tip, report),
   );
-  each("refs/heads/parts/", (attempt, project, tip) =>
-    takeInMemory(attempt, "parts", project, tip, report),
-  );
+  each(PARTS_REFS, (attempt, project, tip) => takeInMemory(attempt, "parts", project, tip, report));
   each(SIDE_REFS, (attempt, id, tip) => takeInSideBranch(attempt, SIDE_REFS + id, tip, report));
 
   const refsUnder = (prefix: string) =>

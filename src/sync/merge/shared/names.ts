@@ -4,7 +4,7 @@
  */
 
 /** `published/<project>/<home>`: the notes of one home. No one else's are ever merged into it. */
-export const PUBLISHED_REFS = "refs/heads/published/";
+const PUBLISHED_REFS = "refs/heads/published/";
 /** `boards/<project>`: tasks, labels and removals, which the team has in common. */
 export const BOARD_REFS = "refs/heads/boards/";
 
