@@ -6,11 +6,12 @@
 import { element, section } from "../agent/markup.ts";
 import { FRAME_CHARACTERS, type Inquiry } from "../agent/tools/quoted-history.ts";
 import { refusal } from "../agent/tools/tool.ts";
+import { startsId } from "../base/ids.ts";
 import { clip, plural, quote } from "../base/text.ts";
 import { QUOTED } from "../indexes/search/texts.ts";
 import type { Branch } from "../memory/branches.ts";
 import { changesOf, isNoteChange } from "../memory/changes.ts";
-import { bareId, NOTE_TYPES, SHARED_SCOPES } from "../memory/note.ts";
+import { NOTE_TYPES, SHARED_SCOPES } from "../memory/note.ts";
 import { noteIn, type NoteChange } from "../memory/notes.ts";
 import { revisionsFrom, type Revision } from "../memory/revisions.ts";
 import type { Store } from "../store/store.ts";
@@ -71,7 +72,7 @@ function* sharedChanges(
   branches: Branch[],
   { note, before }: Filter,
 ): Generator<{ revision: Revision; changes: NoteChange[] }> {
-  const isWanted = (id: string) => !note || bareId(id).startsWith(bareId(note));
+  const isWanted = (id: string) => !note || startsId(id, note);
   let hasBegun = !before;
   for (const revision of revisionsFrom(store, branches, { sides: false })) {
     if (!hasBegun) hasBegun = revision.revision.startsWith(before ?? "");

@@ -1,10 +1,11 @@
 import { ReverieError } from "../base/errors.ts";
+import { bareOf, startsId } from "../base/ids.ts";
 import { onlyMatch } from "../base/selection.ts";
 import { quote } from "../base/text.ts";
 import { treeOf } from "../store/branch.ts";
 import type { RefReader } from "../store/draft.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
-import { bareId, SCOPES, SHARED_SCOPES, type Note, type Scope } from "./note.ts";
+import { SCOPES, SHARED_SCOPES, type Note, type Scope } from "./note.ts";
 import { everyNoteIn } from "./notes.ts";
 import { memoryRef } from "./revisions.ts";
 
@@ -41,11 +42,12 @@ export function matchNote(
   trees: (Oid | undefined)[],
   selector: string,
 ): Note | undefined {
-  const prefix = bareId(selector);
+  const prefix = bareOf(selector);
   const matches: Note[] = [];
   for (const tree of prefix === "" ? [] : trees) {
     for (const note of everyNoteIn(reader, tree, prefix)) {
-      if (bareId(note.id) === prefix) return note;
+      if (!startsId(note.id, selector)) continue;
+      if (bareOf(note.id) === prefix) return note;
       matches.push(note);
     }
   }

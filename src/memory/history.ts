@@ -1,12 +1,13 @@
 /** Questions about how memory came to be as it is. */
 
 import { ReverieError } from "../base/errors.ts";
+import { bareOf, startsId } from "../base/ids.ts";
 import { onlyCommit, onlyMatch } from "../base/selection.ts";
 import { quote } from "../base/text.ts";
 import { treeOf } from "../store/branch.ts";
 import type { ObjectReader } from "../store/objects/object.ts";
 import { matchNote, noSuchNote, type Branch } from "./branches.ts";
-import { bareId, type Note } from "./note.ts";
+import type { Note } from "./note.ts";
 import { changedIds, changesBetween, noteIn } from "./notes.ts";
 import { REVISION_KINDS, revisionsFrom, type Revision, type RevisionKind } from "./revisions.ts";
 
@@ -116,11 +117,9 @@ function findPastId(reader: ObjectReader, branches: Branch[], selector: string):
   );
   if (current) return current.id;
 
-  const prefix = bareId(selector);
   const matches = new Set<string>();
-  for (const revision of prefix === "" ? [] : revisionsFrom(reader, branches)) {
-    for (const id of idsChangedBy(reader, revision))
-      if (bareId(id).startsWith(prefix)) matches.add(id);
+  for (const revision of bareOf(selector) === "" ? [] : revisionsFrom(reader, branches)) {
+    for (const id of idsChangedBy(reader, revision)) if (startsId(id, selector)) matches.add(id);
   }
   const id = onlyMatch(selector, [...matches], "note", (match) => match);
   if (id) return id;

@@ -1,5 +1,5 @@
 import { ReverieError } from "../base/errors.ts";
-import { shortId } from "../base/ids.ts";
+import { bareOf, shortId } from "../base/ids.ts";
 import { LARGEST, shownLimit } from "../base/limits.ts";
 import { compareText, oneLine, quote } from "../base/text.ts";
 import { parseStored } from "../store/objects/json.ts";
@@ -132,20 +132,15 @@ export function newNoteId(entropy?: Uint8Array): string {
   return shortId("note", entropy);
 }
 
-/** What follows `note_` in an id, or in the start of one that a person typed. */
-export function bareId(selector: string): string {
-  return selector.toLowerCase().replace(/^note_/, "");
-}
-
 /** The first two characters of an id spread shared notes evenly over 1,024 folders. */
 export function sharedPath(id: string): string {
-  const bare = bareId(id);
+  const bare = bareOf(id);
   return `${FOLDERS.shared}/${bare.charAt(0)}/${bare.charAt(1)}/${id}.md`;
 }
 
 /** A part's notes are filed by date, so that the latest are found without reading the others. */
 export function pathOf({ id, type, part, created_at }: Note): string {
-  if (type === "skill") return `${FOLDERS.skills}/${bareId(id).charAt(0)}/${id}.md`;
+  if (type === "skill") return `${FOLDERS.skills}/${bareOf(id).charAt(0)}/${id}.md`;
   if (!part) return sharedPath(id);
   const [month, day] = [created_at.slice(0, 7), created_at.slice(8, 10)];
   return `${ownerFolder(part)}/${month}/${day}/${created_at.slice(11).replace(/\D/g, "")}-${id}.md`;

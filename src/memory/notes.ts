@@ -1,12 +1,12 @@
 /** Reading the notes of a memory branch. */
 
+import { bareOf } from "../base/ids.ts";
 import type { OnWarning } from "../base/warning.ts";
 import { readAs, type ObjectReader, type Oid } from "../store/objects/object.ts";
 import { changedPaths, findPath, walkFiles } from "../store/objects/tree.ts";
 import { passOverDamage } from "../store/pass-over.ts";
 import type { Store } from "../store/store.ts";
 import {
-  bareId,
   FOLDERS,
   idInPath,
   ownerFolder,
@@ -138,7 +138,7 @@ function* read(
 ): Generator<Note> {
   for (const [path, blob] of files) {
     const id = idInPath(path);
-    const note = id && bareId(id).startsWith(prefix) && readNote(reader, id, blob);
+    const note = id && bareOf(id).startsWith(prefix) && readNote(reader, id, blob);
     if (note) yield note;
   }
 }
