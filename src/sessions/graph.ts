@@ -50,10 +50,14 @@ export function familyOf(member: SessionSummary, all: SessionSummary[]): Session
 export async function turnsOfFamily(store: Store, family: SessionSummary[]): Promise<GraphTurn[]> {
   const turns = new Map<string, GraphTurn>();
   const histories: TurnSummary[][] = [];
+  /** Yields wherever it may be paused. */
   function* addTurnsOf(id: string) {
     const transcript = readTranscript(store, id);
     const attempts: TurnSummary[] = [];
-    for (const attempt of attemptsOf(transcript, histories, turns)) yield attempts.push(attempt);
+    for (const attempt of attemptsOf(transcript, histories, turns)) {
+      attempts.push(attempt);
+      yield;
+    }
     histories.push(attempts);
     const own = [...transcript.listed(attempts, true)].reverse();
     for (const [position, { rewound = false, ...turn }] of own.entries()) {
@@ -69,7 +73,8 @@ export async function turnsOfFamily(store: Store, family: SessionSummary[]): Pro
       let before = position - 1;
       while (before >= 0 && !isOnLine(gaps, own[before]?.seq ?? 0)) before--;
       const parent = own[before]?.node_id ?? null;
-      yield turns.set(turn.node_id, { ...turn, parent, session: id, rewound });
+      turns.set(turn.node_id, { ...turn, parent, session: id, rewound });
+      yield;
     }
   }
   for (const { id } of family)

@@ -145,7 +145,7 @@ export class Transcript {
     for (const event of this.pending?.events ?? []) if (event.seq >= seq) yield event;
   }
 
-  /** @internal As {@link logged}, from the last event to the first. */
+  /** @internal Every event as it is stored, from the last to the first. */
   *backwards(): Generator<LoggedEvent> {
     yield* this.pending?.events.toReversed() ?? [];
     for (const event of chunksOf(this.#reader, this.tip).newestFirst())

@@ -90,7 +90,7 @@ function described(name: string, input: Json): { text: string; files: string[] }
       else if (value.includes("*** "))
         for (const [, file = ""] of value.matchAll(PATCH_HEADING)) files.push(file);
     } else if (typeof value === "object" && value)
-      for (const name of Object.keys(value).sort()) waiting.push([name, value[name] ?? null]);
+      for (const field of Object.keys(value).sort()) waiting.push([field, value[field] ?? null]);
   }
   return { text: values.join("\n"), files: files.filter(({ length }) => length <= LONGEST_PATH) };
 }
