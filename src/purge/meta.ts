@@ -51,12 +51,17 @@ export function addTombstones(draft: Draft, tombstones: readonly Tombstone[], ti
 /**
  * Joins the meta branch of a remote that has the whole store. Apply its unknown purges first, since
  * afterwards they count as applied. Both sides get the same commit.
+ *
+ * `before` is our tip before those purges were applied. The commits that recorded them give way to
+ * the remote's if they say nothing more, or every machine that follows a purge would push a merge.
  */
-export function mergeMeta(draft: Draft, theirs: Oid): void {
+export function mergeMeta(draft: Draft, theirs: Oid, before: Oid): void {
   const ours = draft.ref(META_REF);
   if (ours && descends(draft, ours, theirs)) return;
+  const onlyRepeats =
+    treeOf(draft, ours) === treeOf(draft, theirs) && descends(draft, theirs, before);
   let to = theirs;
-  if (ours && !descends(draft, theirs, ours)) {
+  if (ours && !onlyRepeats && !descends(draft, theirs, ours)) {
     const parents = [ours, theirs].sort();
     const commits = parents.map((oid) => readCommit(draft, oid));
     const tree = editTree(

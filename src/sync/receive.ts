@@ -12,7 +12,7 @@ import {
   type Tombstone,
 } from "../purge/elsewhere.ts";
 import type { Holdings } from "../purge/holdings.ts";
-import { checkFormat, META_REF } from "../store/format.ts";
+import { checkFormat, firstMeta, META_REF } from "../store/format.ts";
 import type { ObjectReader, Oid } from "../store/objects/object.ts";
 import type { ArrivalOptions, Quarantine } from "../store/packs/quarantine.ts";
 import type { MergeReport } from "./merge/report.ts";
@@ -61,6 +61,7 @@ export async function receive(
   const { store } = holdings;
   const { scope, signal } = options;
   const applied = new Set<string>();
+  const metaBefore = store.ref(META_REF) ?? firstMeta();
   for (;;) {
     const outcome = await store.withoutSweep(async () => {
       const admitted = await admit(holdings, bring, options);
@@ -68,7 +69,7 @@ export async function receive(
       signal?.throwIfAborted();
       const meta = admitted.tips.get(META_REF);
       if (meta && !scope.projects && meta !== store.ref(META_REF))
-        await store.transact((draft) => mergeMeta(draft, meta));
+        await store.transact((draft) => mergeMeta(draft, meta, metaBefore));
       const merge = await takeIn(holdings, scope, admitted.tips);
       return { ...admitted, merge, purgesApplied: applied.size, meta: store.ref(META_REF) };
     }, signal);

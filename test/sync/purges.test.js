@@ -53,6 +53,21 @@ test.each([
   await expectPurged(scene, terms);
 });
 
+test("a machine that only follows a purge has nothing to push", async () => {
+  const [remote, first, follower] = [await newRemote(), newHome(), newHome()];
+  await idleSession(first.reverie, {}, `the password is ${SECRET}`);
+  for (const home of [first, follower]) await home.sync(remote);
+  await purge(first, { text: SECRET });
+  await first.sync(remote, { publishPurge: true });
+
+  for (const home of [follower, newHome()]) {
+    // At the same moment, it would make the very commit that the remote has.
+    home.world.now = Date.now() + 60_000;
+    expect(await home.sync(remote)).toMatchObject({ purges_applied: 1, pushed: { branches: [] } });
+    expect(await home.branches()).toEqual(remote.branches());
+  }
+});
+
 test("what a stale machine pushed first is taken in clean, and forced only on request", async () => {
   const scene = await withSecret("http");
   const { remote, first, stale, id, bystander } = scene;
