@@ -55,6 +55,8 @@ export interface Usage {
   cache_write_tokens?: number;
 }
 
+export const NO_USAGE: Readonly<Usage> = { input_tokens: 0, output_tokens: 0 };
+
 /** `user` is only what a person or a calling script submitted. */
 export type Role = "user" | "assistant" | "tool";
 

@@ -2,6 +2,7 @@
 
 import { hasCode, messageOf, ReverieError } from "../../base/errors.ts";
 import {
+  NO_USAGE,
   textOf,
   type CompactionEvent,
   type SummaryFault,
@@ -60,7 +61,7 @@ const FAULTS = {
 /** Throws if it is interrupted or refused. Whatever was paid for is recorded in any case. */
 export async function compact(job: Job): Promise<Outcome> {
   const { trigger, gauge } = job;
-  const spent: Spending = { calls: 0, usage: { input_tokens: 0, output_tokens: 0 } };
+  const spent: Spending = { calls: 0, usage: NO_USAGE };
   const recordFailure = async (reason: SummaryFault) => {
     if (spent.calls > 0) await job.record({ type: "compaction_failed", trigger, reason, ...spent });
   };

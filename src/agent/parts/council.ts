@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.ts";
 import { noteOf } from "../../memory/note.ts";
 import type { Identity, Roster } from "../../memory/parts/roster.ts";
-import { textOf, type ContextMessage, type Floor, type Usage } from "../../sessions/events.ts";
+import { NO_USAGE, textOf, type ContextMessage, type Floor } from "../../sessions/events.ts";
 import { addUsage } from "../../sessions/state.ts";
 import { collectAnswer, isOverflow, retryProgress, type Answer } from "../answer.ts";
 import { joined, privateText } from "../background.ts";
@@ -15,7 +15,6 @@ import { FOCUS_TURNS, focused } from "./speaker.ts";
 
 /** Every part is paid for separately, so only the speaker is shown all of a long conversation. */
 const GLANCE_TOKENS = 12_000;
-const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };
 
 /** The parts of one turn, and what they do in private. */
 export class Council {

@@ -1,5 +1,5 @@
 import { oneLine, plural } from "../../base/text.ts";
-import { textOf } from "../../sessions/events.ts";
+import { NO_USAGE, textOf } from "../../sessions/events.ts";
 import type { Model, ModelOutput, ModelRequest } from "../model.ts";
 import { dreamOf } from "./demo-dream.ts";
 
@@ -29,7 +29,7 @@ async function* outputs(request: ModelRequest): AsyncGenerator<ModelOutput> {
   else if (tools?.some(({ name }) => name === "update_goal"))
     yield* (await import("./demo-goal.ts")).goalStepOf(request);
   else yield* answer(request);
-  yield { type: "finish", usage: { input_tokens: 0, output_tokens: 0 } };
+  yield { type: "finish", usage: NO_USAGE };
 }
 
 function* answer({

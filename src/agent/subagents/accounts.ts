@@ -1,7 +1,7 @@
 /** What subagents have used, as their parents record it. */
 
 import { oneLine } from "../../base/text.ts";
-import type { EventBody, LoggedEvent, Usage } from "../../sessions/events.ts";
+import { NO_USAGE, type EventBody, type LoggedEvent, type Usage } from "../../sessions/events.ts";
 import { addUsage, PROMPT_LABEL_LIMIT } from "../../sessions/state.ts";
 import type { Transcript } from "../../sessions/transcript.ts";
 import type { TurnContext } from "../turn-context.ts";
@@ -24,10 +24,7 @@ export function* delegatedTurn(child: Transcript): Generator<LoggedEvent> {
 
 /** With what its own subagents have recorded there. */
 export function usageOf(child: Transcript): Required<Usage> {
-  let total = addUsage(
-    { input_tokens: 0, output_tokens: 0 },
-    { input_tokens: 0, output_tokens: 0 },
-  );
+  let total = addUsage(NO_USAGE, NO_USAGE);
   for (const event of delegatedTurn(child))
     if ("usage" in event && event.usage) total = addUsage(total, event.usage);
   return total;
