@@ -17,12 +17,16 @@ const SUPERVISOR = `trap '' TERM
 (read -r _ <&3; kill -s KILL 0) >/dev/null &
 { (trap - TERM; exec "$0" -c "$1") 2>&1 3<&-; echo $? >&3; } | command -p cat`;
 
-/** As above, with input, and with standard error through a `cat` of its own. */
+/**
+ * As above, with input, and with standard error through a `cat` of its own. The leader's is shut
+ * off, or it would add "Terminated" when the `cat` of unread input is stopped.
+ */
 const DIALOGUE_SUPERVISOR = `trap '' TERM
 (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 </dev/null &
-(trap - TERM; command -p cat) 2>/dev/null | {
+exec 5>&2 2>/dev/null
+(trap - TERM; command -p cat) 5>&- | {
   { { (trap - TERM; exec "$0" -c "$1") 2>&1 >&4 3<&- 4>&-; echo $? >&3; } | command -p cat >&2; } 4>&1 | command -p cat
-}`;
+} 2>&5 5>&-`;
 
 const TERM_GRACE_MS = 1000;
 /** For what is already on its way. A process that has left the group may hold the pipe for ever. */
