@@ -2,8 +2,8 @@
 //
 //   npm run torture -- [--seed N] [--only PART,…] [--quick]
 //
-// A part exports `run({ seed, quick, scratch, log, samples })`, which returns its counts by name,
-// and throws at a broken promise.
+// A part exports `run({ seed, quick, scratch, log, samples })`, which returns its counts by name
+// or nothing if it was skipped, and throws at a broken promise.
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -40,8 +40,9 @@ async function runPart(name, { seed, quick, samples }, root) {
   try {
     const { run } = await import(`./parts/${name}.js`);
     const counts = await run({ seed, quick, scratch, log, samples });
-    console.log(`${name}: passed in ${((performance.now() - start) / 1000).toFixed(1)} s`);
-    for (const [what, count] of Object.entries(counts))
+    const seconds = ((performance.now() - start) / 1000).toFixed(1);
+    console.log(counts ? `${name}: passed in ${seconds} s` : `${name}: skipped`);
+    for (const [what, count] of Object.entries(counts ?? {}))
       console.log(`${count.toLocaleString("en-US").padStart(12)}  ${what}`);
     rmSync(scratch, { recursive: true, force: true });
     return true;

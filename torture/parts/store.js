@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export async function run({ quick, scratch }) {
-  if (quick) return {};
+  if (quick) return undefined;
   const report = join(scratch, "report.json");
   const jest = ["--globals", '{"EVERY_STEP":true}', "--json", "--outputFile", report];
   const { status, stderr } = spawnSync(
