@@ -17,6 +17,7 @@ const INDEX_LOCKS = new Map([
   ["imports", ["ledger"]],
 ]);
 const INDEX_PATIENCE_MS = 10 * 60_000;
+const MOST_REMOVALS = 20;
 
 const setAsideFolder = ({ gitDir }: Store) => join(gitDir, "reverie", "damaged");
 
@@ -113,11 +114,13 @@ function* filesBelow(
 }
 
 /** Durably, or a power cut could bring back what a finished purge erased. */
-function remove(path: string): void {
+function remove(path: string, attempt = 1): void {
   try {
-    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+    rmSync(path, { recursive: true, force: true });
     unlessMissing(() => syncFolder(dirname(path)));
   } catch (error) {
-    throw explainSystemError(error, path);
+    // A scan saves its cache under no lock. Node's own retries would not list the folder again.
+    if (hasCode(error, "ENOTEMPTY") && attempt < MOST_REMOVALS) remove(path, attempt + 1);
+    else throw explainSystemError(error, path);
   }
 }

@@ -23,6 +23,7 @@ test.each([
   ["a commit whose parent is cut", parseCommit, `tree ${OID}\nparent 11\n\nA turn\n`],
   ["packed refs out of order", listRefs, `${OID} refs/b\n${OID} refs/a\n`],
   ["a packed ref with no space", listRefs, `${OID}\nrefs/a\n`],
+  ["packed refs after a blank line", listRefs, `\n${OID} refs/a\n`],
 ])("%s is damage", (_, parse, text) => {
   expect(() => parse(Buffer.from(text))).toThrow(DAMAGED);
 });

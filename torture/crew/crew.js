@@ -76,6 +76,7 @@ export class Crew {
     const who = `Worker ${life} in seat ${seat}, during ${doing},`;
     assert(!isStuck, `${who} was stuck`);
     if (signal === "SIGKILL" && plan.trap?.isFatal) return doing;
+    if (signal && signal === plan.mayDieOf) return doing;
     assert(status === 0, `${who} ended with ${signal ?? status}:\n${errors}`);
   }
 
@@ -116,7 +117,7 @@ export class Crew {
     try {
       const env = { PATH: process.env.PATH };
       const syncing = reverie.store.sync({ remote: site.remote, env, confirmPurge: () => true });
-      // After a purge it has a commit of its own to offer. It gets no consent to push that.
+      // If the remote still holds something purged, it has a rewritten branch to offer.
       await syncing.catch((error) => assert.equal(error.code, "BLOCKED", error));
       return [...(await checkSessionsResume(reverie)).values()].flatMap(textsOf);
     } finally {

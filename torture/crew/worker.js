@@ -98,7 +98,18 @@ async function perform(kind) {
   }
 }
 
-await (plan.session ? takeOver(plan) : desk.changeSession());
+/** A paused process may hold the journal for longer than one wait. */
+async function startSession() {
+  try {
+    await desk.changeSession();
+  } catch (error) {
+    if (!REFUSALS.includes(error.code)) throw error;
+    tell({ refused: "start-up" });
+    await desk.changeSession();
+  }
+}
+
+await (plan.session ? takeOver(plan) : startSession());
 tell({ ready: true });
 for (const kind of plan.operations) await perform(kind);
 while (trap && (steps < trap.step || trap.isFatal)) await perform(trap.kind);

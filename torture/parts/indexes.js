@@ -19,10 +19,14 @@ export async function run({ seed, quick, scratch }) {
     operations: crew
       .draw(quick ? 4 : 40, ["edit", "note", "dream", "import", "fork"])
       .flatMap((kind) => [kind, "search"]),
+    // LevelDB maps its tables into memory, so the kernel ends a reader whose table is cut short.
+    mayDieOf: "SIGBUS",
   }));
   const harming = setInterval(() => harm(crew, join(crew.site.home, "index")), 25);
   await crew
-    .inEverySeat((seat) => crew.work(seat, plans[seat]))
+    .inEverySeat(async (seat) => {
+      while (await crew.work(seat, plans[seat])) crew.count("processes ended by SIGBUS");
+    })
     .finally(() => clearInterval(harming));
   await crew.check();
   return crew.counts;

@@ -74,7 +74,8 @@ export class PackedRefs {
   #seek(name: string): number {
     let low = 0;
     for (let high = this.#lines.length; low < high;) {
-      const start = this.#lines.lastIndexOf("\n", ((low + high) >> 1) - 1) + 1;
+      const middle = (low + high) >> 1;
+      const start = middle === low ? low : this.#lines.lastIndexOf("\n", middle - 1) + 1;
       const line = this.#lineAt(start);
       if (line.name < name) low = line.end;
       else high = start;
