@@ -1,9 +1,9 @@
 /** Rewrites commits, parents first. The result depends only on the old objects and the edit. */
 
-import { hasCode } from "../base/errors.ts";
 import { USER_MEMORY_REF } from "../memory/revisions.ts";
 import { readCommit, writeCommit, type Commit } from "../store/objects/commit.ts";
 import { isOid, type ObjectReader, type ObjectWriter, type Oid } from "../store/objects/object.ts";
+import { unlessDamaged } from "../store/pass-over.ts";
 import { kindOfRef, type RefKind } from "./refs.ts";
 
 export interface Step {
@@ -111,10 +111,5 @@ export class History {
 
 /** A link may name a commit that stayed on another machine. */
 function isCommit(reader: ObjectReader, oid: string): boolean {
-  try {
-    return isOid(oid) && reader.read(oid).type === "commit";
-  } catch (error) {
-    if (hasCode(error, "DAMAGED")) return false;
-    throw error;
-  }
+  return isOid(oid) && unlessDamaged(() => reader.read(oid))?.type === "commit";
 }

@@ -8,6 +8,7 @@ import { findTranscript, transcriptAt } from "../../sessions/lookup.ts";
 import { PENDING_REFS, SESSION_REFS } from "../../sessions/names.ts";
 import type { Transcript } from "../../sessions/transcript.ts";
 import type { RefReader } from "../../store/draft.ts";
+import { unlessDamaged } from "../../store/pass-over.ts";
 import type { Store } from "../../store/store.ts";
 import { saturated } from "../bm25.ts";
 import { termsOf } from "../terms.ts";
@@ -139,12 +140,7 @@ export class HitReader {
 
   /** A session that cannot be read hides none that it started. */
   #handleOf(id: string | null | undefined): string | null {
-    try {
-      return (id && this.#transcriptOf(id)?.state.handle) ?? null;
-    } catch (error) {
-      if (hasCode(error, "DAMAGED")) return null;
-      throw error;
-    }
+    return (id && unlessDamaged(() => this.#transcriptOf(id)?.state.handle)) ?? null;
   }
 
   /** Once checking a session's passages for phrases costs as much as reading all of it, that is done. */
