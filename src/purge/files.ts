@@ -5,6 +5,7 @@ import { dirname, join, relative } from "node:path";
 import { explainSystemError, hasCode, unlessMissing } from "../base/errors.ts";
 import { syncFolder } from "../base/sync-folder.ts";
 import { listFolder, removeTree } from "../store/disk/files.ts";
+import { layoutOf } from "../store/layout.ts";
 import type { Store } from "../store/store.ts";
 import type { Holdings } from "./holdings.ts";
 import type { Needle } from "./text/needle.ts";
@@ -19,7 +20,7 @@ const INDEX_LOCKS = new Map([
 const INDEX_PATIENCE_MS = 10 * 60_000;
 const MOST_REMOVALS = 20;
 
-const setAsideFolder = ({ gitDir }: Store) => join(gitDir, "reverie", "damaged");
+const setAsideFolder = ({ gitDir }: Store) => layoutOf(gitDir).setAside;
 
 export function countSetAside(store: Store): number {
   const folder = setAsideFolder(store);

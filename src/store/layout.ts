@@ -18,6 +18,8 @@ export function layoutOf(gitDir: string) {
     /** Has a folder for each job, which is in use only while the lock of that name is held. */
     scratch: join(own, "tmp"),
     claims: join(own, "claims"),
+    /** What a repair has set aside. */
+    setAside: join(own, "damaged"),
     lock: (name: string) => join(own, "locks", name),
   };
 }

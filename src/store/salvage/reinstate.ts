@@ -6,7 +6,7 @@ import type { Disk } from "../disk/disk.ts";
 import { ensureFolder, listFolder, readFile, removeFile, replaceFile } from "../disk/files.ts";
 import { META_REF } from "../format.ts";
 import { Journal } from "../journal/journal.ts";
-import { prepareRepository, type Layout } from "../layout.ts";
+import { layoutOf, prepareRepository, type Layout } from "../layout.ts";
 import type { Oid } from "../objects/object.ts";
 import { linksOf } from "../objects/reachable.ts";
 import { compress, type PackCandidate } from "../packs/compress.ts";
@@ -138,7 +138,7 @@ function setAside(
   bytes: Buffer | undefined,
 ): string[] {
   if (!bytes) return [];
-  const path = join(gitDir, "reverie", "damaged", `${hash("sha1", bytes).slice(0, 8)}-${name}`);
+  const path = join(layoutOf(gitDir).setAside, `${hash("sha1", bytes).slice(0, 8)}-${name}`);
   ensureFolder(disk, dirname(path));
   replaceFile(disk, path, bytes);
   return [path];
